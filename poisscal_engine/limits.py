@@ -1,0 +1,12 @@
+"""The largest inputs accepted. Past one, the work is refused before it starts."""
+
+FILE_BYTES = 8 * 2**30
+UNPACKED_BYTES = 2 * 2**30  # of a workbook, which is parsed whole
+ROWS = 50_000_000
+COLUMNS = 20_000
+LEVELS = 500  # of one categorical predictor
+COEFFICIENTS = 1_000
+DESIGN_CELLS = 1_000_000_000  # rows × coefficients: 8 GB
+UNSTRUCTURED_VISITS = 100
+MATRIX_CLUSTER_ROWS = 1_000  # for structures that need a matrix per pattern of visits
+IRREGULAR_PAIRS = 100_000_000  # pairs of rows within clusters, where times lie on no grid

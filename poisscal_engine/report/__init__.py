@@ -1,0 +1,1 @@
+"""One document of sections, tables, figures and notices, and a renderer per format."""

@@ -1,0 +1,86 @@
+"""The model that the user asks for: frozen, comparable, and stored in projects as it stands."""
+
+from typing import Literal
+
+import msgspec
+
+Term = tuple[str, ...]
+"""The columns of one term: one for a main effect, more for an interaction."""
+
+Structure = Literal[
+    "exchangeable", "independence", "ar1", "unstructured", "ar1-elapsed", "toeplitz", "m-dependent", "fixed"
+]
+ErrorMethod = Literal["auto", "sandwich", "model", "mancl-derouen", "kauermann-carroll", "fay-graubard"]
+Convention = Literal["geepack", "sas", "stata"]
+Variance = Literal["poisson", "negative-binomial"]
+
+STRUCTURE_NAMES: dict[Structure, str] = {
+    "exchangeable": "exchangeable",
+    "independence": "independence",
+    "ar1": "AR(1) in visit order",
+    "unstructured": "unstructured",
+    "ar1-elapsed": "AR(1) in elapsed time",
+    "toeplitz": "stationary (Toeplitz)",
+    "m-dependent": "m-dependent",
+    "fixed": "fixed",
+}
+ERROR_METHOD_NAMES: dict[ErrorMethod, str] = {
+    "auto": "automatic",
+    "sandwich": "plain sandwich",
+    "model": "model-based",
+    "mancl-derouen": "Mancl–DeRouen",
+    "kauermann-carroll": "Kauermann–Carroll",
+    "fay-graubard": "Fay–Graubard",
+}
+CONVENTION_NAMES: dict[Convention, str] = {"geepack": "geepack", "sas": "SAS", "stata": "Stata"}
+CONVENTION_STRUCTURES: dict[Convention, tuple[Structure, ...]] = {
+    "geepack": tuple(STRUCTURE_NAMES),
+    "sas": ("exchangeable", "independence", "ar1", "unstructured"),
+    "stata": ("exchangeable", "independence"),
+}
+"""The structures for which each package's estimators are known."""
+
+
+class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Base of every record of user choices. Change one with `msgspec.structs.replace`."""
+
+
+class ModelSpec(Options, frozen=True, kw_only=True):
+    """Columns are named; levels and clusters are given by their labels (see `labels.label`)."""
+
+    count: str = ""
+    cluster: str = ""
+    time: str | None = None
+    exposure: str | None = None  # raw, not logged
+    weights: str | None = None
+    terms: tuple[Term, ...] = ()
+    categorical: tuple[str, ...] = ()  # number columns to treat as categories; giving a reference does so too
+    reference: dict[str, str] = {}
+    splines: dict[str, int] = {}  # column → degrees of freedom of its natural cubic spline
+    correlation: Structure = "exchangeable"
+    lags: int = 1  # m, for the m-dependent structure
+    fixed_correlation: tuple[float, ...] = ()  # one for every pair, or one each for visits 1:2, 1:3, … 2:3, …
+    variance: Variance = "poisson"
+    kappa: float | None = None  # of the negative binomial variance μ + κμ²; None estimates it
+    convention: Convention = "geepack"
+    se: ErrorMethod = "auto"
+    level: float = 0.95
+    without_clusters: tuple[str, ...] = ()
+
+    @property
+    def predictors(self) -> tuple[str, ...]:
+        """The columns that the terms use, in order of first appearance."""
+        return tuple(dict.fromkeys(name for term in self.terms for name in term))
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Every column that the model uses."""
+        roles = (self.count, self.cluster, self.time, self.exposure, self.weights)
+        return tuple(dict.fromkeys(name for name in (*roles, *self.predictors) if name))
+
+    @property
+    def needs_time(self) -> bool:
+        """Whether the working correlation depends on which visit a row belongs to."""
+        if self.correlation == "fixed":
+            return len(self.fixed_correlation) > 1
+        return self.correlation not in ("exchangeable", "independence")

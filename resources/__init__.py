@@ -1,0 +1,1 @@
+"""Examples, help, icons, templates and the installer recipe; installed as `poisscal_resources`."""
