@@ -1,0 +1,1 @@
+"""The manual, installed as `poisscal_docs` for the in-app help."""

@@ -1,0 +1,59 @@
+"""The example data sets, each with its model. `resources/examples/make.R` writes the files."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import poisscal_resources
+
+from poisscal_engine.spec import ModelSpec
+
+FOLDER = Path(poisscal_resources.__file__).with_name("examples")
+
+
+@dataclass(frozen=True)
+class Example:
+    """`credit` says where the data come from, and is shown wherever the example is offered."""
+
+    title: str
+    teaches: str
+    credit: str
+    path: Path
+    spec: ModelSpec
+
+
+EPILEPSY = Example(
+    title="Epilepsy trial",
+    teaches="A treatment effect as a ratio of rate ratios, with unequal follow-up and one influential patient.",
+    credit="Thall and Vail (1990), Biometrics 46, 657–671; from the data set “seizure” in R's geepack.",
+    path=FOLDER / "epilepsy.csv",
+    spec=ModelSpec(
+        count="seizures",
+        cluster="patient",
+        time="visit",
+        exposure="weeks",
+        terms=(("arm",), ("phase",), ("arm", "phase")),
+        reference={"arm": "placebo", "phase": "baseline"},
+    ),
+)
+INFECTIONS = Example(
+    title="Infections in ten hospitals",
+    teaches="With few clusters the plain sandwich finds an effect that is not there; corrected errors do not.",
+    credit="Simulated for PoissCal, with no true effect of the programme.",
+    path=FOLDER / "infections.csv",
+    spec=ModelSpec(
+        count="infections",
+        cluster="hospital",
+        time="month",
+        exposure="bed_days",
+        terms=(("programme",),),
+        reference={"programme": "control"},
+    ),
+)
+CONSULTATIONS = Example(
+    title="Consultations by age",
+    teaches="Calibration shows that a straight line in age is the wrong shape. A spline in age mends it.",
+    credit="Simulated for PoissCal, with a rate that is U-shaped in age.",
+    path=FOLDER / "consultations.csv",
+    spec=ModelSpec(count="consultations", cluster="person", time="year", exposure="years", terms=(("age",), ("sex",))),
+)
+EXAMPLES = (EPILEPSY, INFECTIONS, CONSULTATIONS)

@@ -1,0 +1,33 @@
+# Writes the example data sets into the working directory: Rscript make.R
+
+write_example <- function(table, name) write.csv(table, name, row.names = FALSE, quote = FALSE)
+
+# Epilepsy: geepack's `seizure`, with a row for the 8-week baseline and for each 2-week visit.
+wide <- geepack::seizure
+epilepsy <- expand.grid(visit = 0:4, patient = seq_len(nrow(wide)))[2:1]
+epilepsy$arm <- c("placebo", "progabide")[wide$trt[epilepsy$patient] + 1]
+epilepsy$phase <- ifelse(epilepsy$visit == 0, "baseline", "treatment")
+epilepsy$age <- wide$age[epilepsy$patient]
+epilepsy$weeks <- ifelse(epilepsy$visit == 0, 8, 2)
+epilepsy$seizures <- c(t(wide[c("base", "y1", "y2", "y3", "y4")]))
+write_example(epilepsy, "epilepsy.csv")
+
+# Infections: simulated. The programme has no effect; the seed is one at which the plain sandwich finds one.
+set.seed(22)
+infections <- expand.grid(month = 1:12, hospital = LETTERS[1:10])[2:1]
+hospital <- as.integer(infections$hospital)
+infections$programme <- ifelse(hospital %% 2 == 0, "screening", "control")
+infections$bed_days <- round(runif(10, 1500, 6000)[hospital] * runif(120, 0.9, 1.1))
+infections$infections <- rpois(120, 0.003 * infections$bed_days * rgamma(10, 8, 8)[hospital])
+write_example(infections, "infections.csv")
+
+# Consultations: simulated. The log rate is quadratic in age, and lowest at 40.
+set.seed(1)
+consultations <- expand.grid(year = 1:4, person = 1:500)[2:1]
+person <- consultations$person
+consultations$age <- sample(5:85, 500, replace = TRUE)[person] + consultations$year - 1
+consultations$sex <- sample(c("female", "male"), 500, replace = TRUE)[person]
+consultations$years <- round(pmin(1, runif(2000, 0.2, 3)), 2)
+log_rate <- 0.8 + 0.0006 * (consultations$age - 40)^2 - 0.2 * (consultations$sex == "male")
+consultations$consultations <- rpois(2000, consultations$years * exp(log_rate) * rgamma(500, 3, 3)[person])
+write_example(consultations, "consultations.csv")
