@@ -1,0 +1,1 @@
+"""The PoissCal desktop app."""

@@ -1,0 +1,52 @@
+"""What the app remembers between runs, and where it keeps its own files."""
+
+import logging
+import os
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import platformdirs
+
+from poisscal_gui.theme import Choice
+
+RECENT_FILES = 8
+
+
+class Settings(msgspec.Struct, frozen=True):
+    """`geometry` and `splitter` are Qt's own records of the layout."""
+
+    theme: Choice = "system"
+    folder: str = ""
+    recent: tuple[str, ...] = ()
+    r_home: str | None = None
+    verify_automatically: bool = True
+    geometry: bytes = b""
+    splitter: bytes = b""
+
+
+def home() -> Path:
+    """The folder for settings, the log and recovery files: `POISSCAL_HOME`, or the system's usual place."""
+    return Path(os.environ.get("POISSCAL_HOME") or platformdirs.user_data_dir("PoissCal", appauthor=False))
+
+
+def load() -> Settings:
+    """The stored settings, or the defaults if there are none that can be read."""
+    try:
+        return msgspec.json.decode((home() / "settings.json").read_bytes(), type=Settings)
+    except (OSError, msgspec.DecodeError):
+        return Settings()
+
+
+def change(**changes: Any) -> None:
+    """Store new values. A folder that cannot be written costs only the memory of them."""
+    try:
+        home().mkdir(parents=True, exist_ok=True)
+        (home() / "settings.json").write_bytes(msgspec.json.encode(msgspec.structs.replace(load(), **changes)))
+    except OSError:
+        logging.getLogger("poisscal").exception("The settings could not be stored")
+
+
+def remember(path: Path) -> None:
+    """Put a file first among the recent ones."""
+    change(recent=tuple(dict.fromkeys((str(path.resolve()), *load().recent)))[:RECENT_FILES])

@@ -1,0 +1,91 @@
+"""Small widgets that every page shares. Whatever text they are given stays plain text."""
+
+import html
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLabel, QLayout, QMessageBox, QPushButton, QVBoxLayout, QWidget
+
+W = TypeVar("W", bound=QWidget)
+L = TypeVar("L", bound=QBoxLayout)
+
+
+def styled(widget: W, value: str, name: str = "role") -> W:
+    """Give a widget one of the looks that the theme defines."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+    return widget
+
+
+def tooltip(text: str) -> str:
+    """Text as a tooltip that wraps, and that Qt cannot take for markup."""
+    return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>" if text else ""
+
+
+def literal(text: str) -> str:
+    """Text for a button, tab or menu item, where Qt would take '&' for a shortcut."""
+    return text.replace("&", "&&")
+
+
+def described(widget: W, name: str, help: str = "", topic: str = "") -> W:
+    """Give a widget its accessible name, its tooltip, and the manual's topic ('page#heading') that F1 opens."""
+    widget.setAccessibleName(name)
+    widget.setAccessibleDescription(help)
+    widget.setToolTip(tooltip(help))
+    if topic:
+        widget.setProperty("topic", topic)
+    return widget
+
+
+def label(text: str = "", role: str = "", *, wrap: bool = True) -> QLabel:
+    """Roles: title, heading, strong, muted, good, caution, bad."""
+    widget = QLabel()
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setText(text)
+    widget.setWordWrap(wrap)
+    widget.setProperty("role", role)
+    return widget
+
+
+def button(text: str, clicked: Callable[[], object], help: str = "", role: str = "") -> QPushButton:
+    """Roles: primary, link."""
+    widget = described(QPushButton(literal(text)), text, help)
+    widget.setProperty("role", role)
+    widget.setAutoDefault(False)
+    widget.clicked.connect(lambda: clicked())
+    return widget
+
+
+def row(*items: QWidget | QLayout | None, spacing: int = 8, margin: int = 0) -> QHBoxLayout:
+    """Items side by side; None is a stretch."""
+    return _filled(QHBoxLayout(), items, spacing, margin)
+
+
+def column(*items: QWidget | QLayout | None, spacing: int = 8, margin: int = 0) -> QVBoxLayout:
+    """Items one above another; None is a stretch."""
+    return _filled(QVBoxLayout(), items, spacing, margin)
+
+
+def _filled(layout: L, items: tuple[QWidget | QLayout | None, ...], spacing: int, margin: int) -> L:
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    for item in items:
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        else:
+            layout.addWidget(item)
+    return layout
+
+
+def message_box(parent: QWidget | None, title: str, text: str) -> QMessageBox:
+    """A plain-text message, not yet shown, that deletes itself once closed. Show it with `open()`."""
+    box = QMessageBox(QMessageBox.Icon.Warning, title, "", parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(text)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return box
