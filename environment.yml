@@ -15,6 +15,7 @@ dependencies:
   - pandas=3.0.6
   - pyarrow=25.0.0
   - matplotlib-base=3.11.2
+  - packaging=26.3
   - pip
   - pip:
       - charset-normalizer==3.5.3

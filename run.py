@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
 """Set up what is missing, then run PoissCal from this folder.
 
-python3 run.py [FILE]    open the app
-python3 run.py fit ...   or any other `poisscal` command
-python3 run.py test      run the tests
-python3 run.py check     run ruff, mypy and the import rules
-python3 run.py bench     run the benchmarks
+python3 run.py [FILE]       open the app
+python3 run.py fit ...      or any other `poisscal` command
+python3 run.py test         run the tests
+python3 run.py check        run ruff, mypy and the import rules
+python3 run.py bench        run the benchmarks
+python3 run.py installer    build the offline installer
 """
 
 from __future__ import annotations  # the machine's Python may be older than the environment's
@@ -26,6 +27,7 @@ TASKS = {  # name: (the extra that it needs, its commands)
     "test": ("test", ["python -m pytest"]),
     "check": ("dev", ["ruff check", "ruff format --check", "mypy", "lint-imports"]),
     "bench": ("bench", ["python -m benchmarks.run"]),
+    "installer": ("test", ["python -m resources.installer.build"]),
 }
 
 

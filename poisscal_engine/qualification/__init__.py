@@ -1,0 +1,1 @@
+"""Checks of this installation, as evidence for a user's own validation."""

@@ -1,0 +1,96 @@
+"""Installed files against their recorded hashes, or a checkout against its commit."""
+
+import hashlib
+import shutil
+import subprocess
+from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from poisscal_engine.phrases import counted, listed
+from poisscal_engine.progress import Progress
+from poisscal_engine.qualification.cases import Case, Finding, Requirement, judged
+from poisscal_engine.qualification.packages import Package, find, installed_packages, wheel_package
+
+ROOT = Path(__file__).resolve().parents[2]
+CHECKOUT_FOLDERS = ("poisscal_engine", "poisscal_gui", "r_crosscheck", "resources", "docs")
+REWRITTEN_IN_USE = (".pyc", "lib/R/etc/Makeconf", "lib/R/etc/ldpaths", "lib/R/doc/html/packages.html")
+"""Python rewrites its bytecode; activating a conda environment or adding an R package rewrites the others."""
+
+
+def own_files(progress: Progress) -> Finding:
+    """Those of the copy that is running, whatever else is installed."""
+    distribution = find("poisscal")
+    package = wheel_package(distribution) if distribution else None
+    if not (package and package.root.resolve() == ROOT and package.hashes):
+        return against_commit(ROOT)
+    folders = {name.split("/")[0] for name in package.hashes if name.endswith("/__init__.py")}
+    present = (path for folder in folders for path in (ROOT / folder).rglob("*") if path.suffix in (".py", ".R"))
+    if added := sorted({path.relative_to(ROOT).as_posix() for path in present} - set(package.hashes)):
+        return Finding("failed", f"Code was added after installation: {listed(added)}. Install PoissCal again.")
+    return against_hashes([package], progress)
+
+
+def against_hashes(packages: Sequence[Package], progress: Progress) -> Finding:
+    """Where two packages install the same path, either one's hash is accepted."""
+    recorded: defaultdict[Path, set[str]] = defaultdict(set)
+    for package in packages:
+        for name, digest in package.hashes.items():
+            if not name.endswith(REWRITTEN_IN_USE):
+                recorded[package.root / name].add(digest)
+    altered = []
+    pool = ThreadPoolExecutor(4)
+    try:
+        for done, (path, found) in enumerate(zip(recorded, pool.map(_sha256, recorded), strict=True)):
+            if done % 500 == 0:
+                progress(f"Checking files: {done:,} of {len(recorded):,}")
+            if found not in recorded[path]:
+                altered.append(str(path))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    total = f"{counted(len(recorded), 'file')} in {counted(len(packages), 'package')}"
+    if altered:
+        return Finding("failed", f"Altered, missing or unreadable, of {total}: {listed(altered)}. Install again.")
+    if unrecorded := [package.name for package in packages if _has_no_record(package)]:
+        return Finding("not_run", f"No hashes were recorded for {listed(unrecorded)}. Install with pip or conda.")
+    return Finding("passed", f"{total} match the SHA-256 hashes recorded at installation.")
+
+
+def against_commit(root: Path) -> Finding:
+    """A checkout was never installed, so its record is the commit."""
+
+    def git(*arguments: str) -> list[str]:
+        command = ["git", "--no-optional-locks", "-C", str(root), *arguments]
+        return subprocess.run(command, capture_output=True, check=True, encoding="utf-8").stdout.splitlines()
+
+    if not ((root / ".git").exists() and shutil.which("git")):
+        return Finding("not_run", "This folder has no recorded hashes. Use a git clone, the wheel or the installer.")
+    [commit] = git("rev-parse", "HEAD")
+    changed = [line[3:] for line in git("status", "--porcelain", "--untracked-files=all", "--", *CHECKOUT_FOLDERS)]
+    total = counted(len(git("ls-files", "--", *CHECKOUT_FOLDERS)), "file")
+    evidence = f"Changed since commit {commit}: {listed(changed)}." if changed else f"{total} match commit {commit}."
+    return judged(not changed, evidence)
+
+
+def _has_no_record(package: Package) -> bool:
+    """A conda package with no files only groups others."""
+    return package.installer == "pip" and not package.hashes
+
+
+def _sha256(path: Path) -> str | None:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None
+
+
+CASES = (
+    Case(Requirement.R1, "PoissCal's own files are unchanged.", own_files),
+    Case(
+        Requirement.R1,
+        "The files of the packages that it needs are unchanged.",
+        lambda progress: against_hashes(installed_packages(), progress),
+    ),
+)
