@@ -36,7 +36,7 @@ def against_hashes(packages: Sequence[Package], progress: Progress) -> Finding:
     """Where two packages install the same path, either one's hash is accepted."""
     recorded: defaultdict[Path, set[str]] = defaultdict(set)
     for package in packages:
-        for name, digest in package.hashes.items():
+        for name, digest in (package.hashes or {}).items():
             if not name.endswith(REWRITTEN_IN_USE):
                 recorded[package.root / name].add(digest)
     altered = []
@@ -52,8 +52,8 @@ def against_hashes(packages: Sequence[Package], progress: Progress) -> Finding:
     total = f"{counted(len(recorded), 'file')} in {counted(len(packages), 'package')}"
     if altered:
         return Finding("failed", f"Altered, missing or unreadable, of {total}: {listed(altered)}. Install again.")
-    if unrecorded := [package.name for package in packages if _has_no_record(package)]:
-        return Finding("not_run", f"No hashes were recorded for {listed(unrecorded)}. Install with pip or conda.")
+    if unrecorded := [package.name for package in packages if package.hashes is None]:
+        return Finding("not_run", f"No hashes were recorded for {listed(unrecorded)}. Use run.py or the installer.")
     return Finding("passed", f"{total} match the SHA-256 hashes recorded at installation.")
 
 
@@ -71,11 +71,6 @@ def against_commit(root: Path) -> Finding:
     total = counted(len(git("ls-files", "--", *CHECKOUT_FOLDERS)), "file")
     evidence = f"Changed since commit {commit}: {listed(changed)}." if changed else f"{total} match commit {commit}."
     return judged(not changed, evidence)
-
-
-def _has_no_record(package: Package) -> bool:
-    """A conda package with no files only groups others."""
-    return package.installer == "pip" and not package.hashes
 
 
 def _sha256(path: Path) -> str | None:

@@ -19,13 +19,13 @@ _METADATA = re.compile(r"site-packages/([^/-]+)-([^/-]+)[^/]*\.(?:dist|egg)-info
 
 @dataclass(frozen=True)
 class Package:
-    """`hashes` holds SHA-256 in hexadecimal, by path below `root`. It is empty if the installer recorded none."""
+    """`hashes` holds SHA-256 in hexadecimal, by path below `root`. It is None if they were not all recorded."""
 
     name: str
     version: str
     installer: Literal["pip", "conda"]
     root: Path
-    hashes: dict[str, str]
+    hashes: dict[str, str] | None
 
 
 class _CondaFile(msgspec.Struct):
@@ -43,6 +43,7 @@ class _CondaRecord(msgspec.Struct):
     name: str
     version: str
     depends: list[str] = []
+    files: list[str] = []
     paths_data: _CondaFiles = msgspec.field(default_factory=_CondaFiles)
 
 
@@ -65,7 +66,8 @@ def wheel_package(distribution: metadata.Distribution) -> Package:
         for path, digest, _ in rows
         if digest.startswith("sha256=")
     }
-    return Package(distribution.name, distribution.version, "pip", Path(str(distribution.locate_file(""))), hashes)
+    root = Path(str(distribution.locate_file("")))
+    return Package(distribution.name, distribution.version, "pip", root, hashes or None)
 
 
 def installed_packages() -> list[Package]:
@@ -75,8 +77,8 @@ def installed_packages() -> list[Package]:
     owners = {
         (canonicalize_name(match[1]), match[2]): record.name
         for record in records.values()
-        for file in record.paths_data.paths
-        if (match := _METADATA.search(file.path))
+        for file in record.files
+        if (match := _METADATA.search(file))
     }
 
     def python_needs(name: str) -> list[str]:
@@ -99,7 +101,9 @@ def installed_packages() -> list[Package]:
 def _conda_package(record: _CondaRecord) -> Package:
     files = (file for file in record.paths_data.paths if file.path_type != "softlink")
     hashes = {file.path: digest for file in files if (digest := file.sha256_in_prefix or file.sha256)}
-    return Package(record.name, record.version, "conda", Path(sys.prefix), hashes)
+    unlisted = set(record.files) - {file.path for file in record.paths_data.paths}  # with conda's safety checks off
+    complete = all(name.endswith(".pyc") for name in unlisted)
+    return Package(record.name, record.version, "conda", Path(sys.prefix), hashes if complete else None)
 
 
 def _closure(roots: Iterable[str], needs: Callable[[str], list[str]]) -> set[str]:

@@ -1,0 +1,2 @@
+#!/bin/sh
+exec "$PREFIX/bin/python" -I "$PREFIX/pkgs/finish.py"
