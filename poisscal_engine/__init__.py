@@ -1,1 +1,29 @@
-"""The PoissCal engine."""
+"""PoissCal's engine: Poisson GEE for clustered counts, with calibration and verification against geepack.
+
+The public names load on first use, so that the app's window can show before NumPy and pandas have.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "api": ("fit",),
+    "analysis": ("Analysis", "AnalysisSpec", "analyse"),
+    "data": ("ReadOptions", "read_table"),
+    "errors": ("Cancelled", "DataError", "FitError", "LimitError", "ModelError", "OutputError", "PoisscalError"),
+    "model": ("Fit", "fit_model"),
+    "spec": ("ModelSpec",),
+    "verification": ("verify",),
+}
+_HOME = {name: module for module, names in _HOMES.items() for name in names}
+__all__ = [*_HOME]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOME:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOME[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOME)

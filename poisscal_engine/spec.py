@@ -1,8 +1,10 @@
 """The model that the user asks for: frozen, comparable, and stored in projects as it stands."""
 
-from typing import Literal
+from typing import Any, Literal, Self
 
 import msgspec
+
+from poisscal_engine.errors import ModelError
 
 Term = tuple[str, ...]
 """The columns of one term: one for a main effect, more for an interaction."""
@@ -44,6 +46,21 @@ CONVENTION_STRUCTURES: dict[Convention, tuple[Structure, ...]] = {
 class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Base of every record of user choices. Change one with `msgspec.structs.replace`."""
 
+    @classmethod
+    def of(cls, **choices: Any) -> Self:
+        """From a caller's keywords, checked: an unknown name, or a value of the wrong kind, is refused."""
+        try:
+            return msgspec.convert(msgspec.to_builtins(choices, enc_hook=_plain), cls)
+        except (msgspec.ValidationError, TypeError) as error:
+            raise ModelError(f"An option is not valid: {error}.", code="bad_choice") from None
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers and arrays as Python's."""
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"a {type(value).__name__} cannot be used")
+    return value.tolist()
+
 
 class ModelSpec(Options, frozen=True, kw_only=True):
     """Columns are named; levels and clusters are given by their labels (see `labels.label`)."""
@@ -51,6 +68,7 @@ class ModelSpec(Options, frozen=True, kw_only=True):
     count: str = ""
     cluster: str = ""
     time: str | None = None
+    visit_order: tuple[str, ...] = ()  # the labels of a text time column, first visit first
     exposure: str | None = None  # raw, not logged
     weights: str | None = None
     terms: tuple[Term, ...] = ()

@@ -1,0 +1,38 @@
+"""The calls that Python users start from."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from poisscal_engine.design.terms import parse_terms
+from poisscal_engine.errors import DataError
+from poisscal_engine.labels import label
+from poisscal_engine.model import Fit, fit_model
+from poisscal_engine.progress import Progress, silent
+from poisscal_engine.spec import ModelSpec
+
+
+def fit(
+    table: pd.DataFrame,
+    *,
+    count: str,
+    cluster: str,
+    terms: str | Sequence[Sequence[str]] = "",
+    reference: Mapping[str, object] | None = None,
+    without_clusters: Iterable[object] = (),
+    progress: Progress = silent,
+    **choices: Any,
+) -> Fit:
+    """Fit a Poisson GEE. `terms` is 'a + b + a:b'; `choices` are the other fields of `ModelSpec`."""
+    if not isinstance(table, pd.DataFrame):
+        raise DataError("The table must be a pandas DataFrame; read_table opens a file as one.", code="not_a_table")
+    spec = ModelSpec.of(
+        count=count,
+        cluster=cluster,
+        terms=parse_terms(terms, table.columns) if isinstance(terms, str) else terms,
+        reference={name: label(level) for name, level in (reference or {}).items()},
+        without_clusters=[*map(label, [without_clusters] if isinstance(without_clusters, str) else without_clusters)],
+        **choices,
+    )
+    return fit_model(table, spec, progress)

@@ -1,0 +1,106 @@
+"""The columns of the design matrix, coded and ordered as R's `model.matrix` does with treatment contrasts."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, product
+
+import numpy as np
+import pandas as pd
+
+from poisscal_engine.arrays import Array, Mask
+from poisscal_engine.design.columns import column, factor, numbers
+from poisscal_engine.design.variables import Categorical, Part, Variable
+from poisscal_engine.spec import Term
+
+_PIECE = 16_384
+
+Values = Mapping[str, np.ndarray]
+"""For each predictor, its numbers or its level codes, a row each."""
+
+
+@dataclass(frozen=True)
+class Column:
+    """One coefficient. `name` is R's; `label` is for reading."""
+
+    name: str
+    label: str
+    term: Term
+
+
+@dataclass(frozen=True, eq=False)
+class Coding:
+    """An intercept, then the columns of each term."""
+
+    variables: Mapping[str, Variable]
+    terms: tuple[Term, ...]
+
+    @cached_property
+    def _factors(self) -> list[list[tuple[Variable, bool]]]:
+        """Each term's variables, and whether each keeps every level: it does if no earlier term holds the rest."""
+
+        def every_level(index: int, name: str) -> bool:
+            rest = set(self.terms[index]) - {name}
+            return bool(rest) and not any(rest <= set(earlier) for earlier in self.terms[:index])
+
+        return [
+            [(self.variables[name], every_level(index, name)) for name in term] for index, term in enumerate(self.terms)
+        ]
+
+    @cached_property
+    def spans(self) -> dict[Term, slice]:
+        """Where each term's columns stand."""
+        widths = (math.prod(len(variable.parts(every)) for variable, every in factors) for factors in self._factors)
+        edges = list(accumulate(widths, initial=1))
+        return {term: slice(edges[index], edges[index + 1]) for index, term in enumerate(self.terms)}
+
+    @property
+    def width(self) -> int:
+        return self.spans[self.terms[-1]].stop if self.terms else 1
+
+    @cached_property
+    def columns(self) -> tuple[Column, ...]:
+        columns = [Column("(Intercept)", "Intercept", ())]
+        for term, factors in zip(self.terms, self._factors, strict=True):
+            choices: list[list[Part]] = [variable.parts(every) for variable, every in factors]
+            for backwards in product(*reversed(choices)):  # the first variable changes fastest
+                parts = backwards[::-1]
+                columns.append(Column(":".join(p.name for p in parts), " × ".join(p.label for p in parts), term))
+        return tuple(columns)
+
+    def matrix(self, values: Values, rows: int) -> Array:
+        """The rows × coefficients matrix. Its transpose is contiguous."""
+        out = np.empty((self.width, rows))
+        out[0] = 1
+        for span, factors in zip(self.spans.values(), self._factors, strict=True):
+            term, *others = (variable.basis(values[variable.name], every) for variable, every in factors)
+            for basis in others:
+                term = (basis[:, None] * term[None]).reshape(len(basis) * len(term), rows)
+            out[span] = term
+        return out.T
+
+    def pieces(self, values: Values, rows: int) -> Iterator[tuple[slice, Array]]:
+        """The matrix, a few thousand rows at a time."""
+        for start in range(0, rows, _PIECE):
+            piece = slice(start, min(rows, start + _PIECE))
+            yield piece, self.matrix({name: own[piece] for name, own in values.items()}, piece.stop - start)
+
+    def encode(self, table: pd.DataFrame) -> tuple[Values, dict[str, Mask]]:
+        """Another table's values, and for each predictor the rows that are blank or hold a level new to the model.
+
+        Those rows get a stand-in value, so that the matrix can still be built; their results mean nothing.
+        """
+        values: dict[str, np.ndarray] = {}
+        unknown: dict[str, Mask] = {}
+        for name, variable in self.variables.items():
+            if isinstance(variable, Categorical):
+                found = factor(column(table, name))
+                known = {level: code for code, level in enumerate(variable.levels)}
+                codes = np.array([*(known.get(level, -1) for level in found.labels), -1])[found.codes]
+                unknown[name], values[name] = codes < 0, np.maximum(codes, 0)
+            else:
+                read = numbers(table, name, "a numeric predictor")
+                unknown[name] = ~np.isfinite(read)
+                values[name] = np.where(unknown[name], 0.0, read)
+        return values, unknown

@@ -1,0 +1,122 @@
+"""A table's column as numbers or as integer codes."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from poisscal_engine.arrays import Array, Codes
+from poisscal_engine.errors import DataError, ModelError
+from poisscal_engine.labels import label, natural_key
+from poisscal_engine.phrases import listed, named_rows, quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """Row i holds `values[codes[i]]`; a code of -1 is a blank."""
+
+    codes: Codes
+    values: pd.Index
+    arranged: bool = False  # whether `values` already stand in the order of levels
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(map(label, self.values.tolist()))
+
+    def label(self, code: int) -> str:
+        return label(self.values[code])
+
+    def keeping(self, kept: Codes) -> Self:
+        """Only the values at `kept`, in that order; rows with any other become blank."""
+        recode = np.full(len(self) + 1, -1)
+        recode[kept] = np.arange(len(kept))
+        return type(self)(recode[self.codes], self.values[kept], self.arranged)
+
+    def at(self, rows: Codes | slice) -> Self:
+        """These rows, which hold no blank, with the values that they do not use dropped."""
+        chosen = type(self)(self.codes[rows], self.values, self.arranged)
+        used = np.zeros(len(self), dtype=bool)
+        used[chosen.codes] = True
+        return chosen if used.all() else chosen.keeping(np.flatnonzero(used))
+
+    def in_order(self) -> Self:
+        """Numbers and dates ascending, text in natural order, a categorical column in its own order."""
+        if self.arranged:
+            return self
+        if self.values.dtype.kind in "biufmM":
+            return self.keeping(self.values.argsort())
+        labels = self.labels
+        return self.keeping(np.array(sorted(range(len(labels)), key=lambda code: natural_key(labels[code]))))
+
+
+def column(table: pd.DataFrame, name: str) -> pd.Series:
+    """The one column called `name`."""
+    if name not in table.columns:
+        from difflib import get_close_matches
+
+        names = [str(other) for other in table.columns]
+        close = [other for other in names if other.casefold() == name.casefold()] or get_close_matches(name, names, 1)
+        hint = f"Did you mean {quoted(close[0])}?" if close else f"Choose from {listed([*map(quoted, names)])}."
+        raise ModelError(f"The data have no column {quoted(name)}. {hint}", code="unknown_column")
+    series = table[name]
+    if isinstance(series, pd.DataFrame):
+        raise DataError(f"More than one column is called {quoted(name)}. Rename one of them.", code="repeated_column")
+    return series
+
+
+def is_number(series: pd.Series) -> bool:
+    return series.dtype.kind in "iuf"
+
+
+def numbers(table: pd.DataFrame, name: str, role: str) -> Array:
+    """The column as floats, with NaN for blanks. `role` names it in a refusal: 'the count'."""
+    series = column(table, name)
+    if series.dtype.kind in "mM":
+        raise DataError(
+            f"Column {quoted(name)} holds dates or times, but {role} must be a number. Derive the time between two "
+            "dates in the unit that you want, and use that.",
+            code="not_a_number",
+        )
+    if series.dtype.kind not in "biuf":
+        text = factor(series)
+        parsed = pd.to_numeric(text.values.astype(object), errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+        values = np.append(parsed, np.nan)[text.codes]
+        if len(wrong := np.flatnonzero(np.isnan(values) & (text.codes >= 0))):
+            raise DataError(
+                f"Column {quoted(name)} is {role} and must hold numbers, but has text such as "
+                f"{quoted(text.label(text.codes[wrong[0]]))} in {named_rows(table, wrong)}. Correct those cells, "
+                "declare the text a missing code, or choose another column.",
+                code="not_a_number",
+            )
+        return values
+    if isinstance(series.dtype, np.dtype):
+        return np.asarray(series.to_numpy(), dtype=float)
+    return series.to_numpy(dtype=float, na_value=np.nan)
+
+
+def factor(series: pd.Series) -> Factor:
+    """The column as codes. Text of nothing but spaces is blank."""
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        found = Factor(series.array.codes.astype(np.intp), series.dtype.categories, arranged=True)
+    elif isinstance(series.dtype, np.dtype) and is_number(series) and (runs := _sorted_runs(series.to_numpy())):
+        found = runs
+    else:
+        codes, values = series.factorize()
+        found = Factor(codes, values)
+    if found.values.dtype.kind in "biufmM":
+        return found
+    blank = np.asarray(found.values.astype(str).str.strip() == "")
+    return found.keeping(np.flatnonzero(~blank)) if blank.any() else found
+
+
+def _sorted_runs(values: np.ndarray) -> Factor | None:
+    """Codes without hashing, for the usual file that is sorted by id."""
+    if not len(values) or values[0] != values[0] or not (values[1:] >= values[:-1]).all():
+        return None
+    starts = np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]]))
+    codes = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(values)))
+    return Factor(codes, pd.Index(values[starts], copy=False), arranged=True)

@@ -1,0 +1,197 @@
+"""The rows that a model uses, checked and coded."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from poisscal_engine import limits
+from poisscal_engine.arrays import Array, Codes
+from poisscal_engine.design import plausibility
+from poisscal_engine.design.choices import check_choices, remove_term
+from poisscal_engine.design.coding import Coding, Values
+from poisscal_engine.design.columns import Factor, column, factor, is_number, numbers
+from poisscal_engine.design.events import refuse_eventless_cells, set_aside_eventless
+from poisscal_engine.design.rows import Exclusion, Selection
+from poisscal_engine.design.terms import ordered_terms
+from poisscal_engine.design.variables import Categorical, Numeric, Spline, Variable
+from poisscal_engine.design.visits import Visits, arrange_visits
+from poisscal_engine.errors import DataError, LimitError, ModelError
+from poisscal_engine.notices import Notice, Remedy
+from poisscal_engine.phrases import counted, listed, named_rows, quoted
+from poisscal_engine.spec import ModelSpec
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Every array has an entry for each used row, in the table's order. Nothing here has been estimated."""
+
+    spec: ModelSpec
+    table: pd.DataFrame
+    rows: Codes  # positions in `table`
+    exclusions: tuple[Exclusion, ...]
+    count: Array
+    exposure: Array | None
+    weights: Array | None
+    clusters: Factor
+    coding: Coding
+    values: Values
+    eventless: tuple[tuple[str, str], ...]  # (predictor, level) set aside for having no events
+    notices: tuple[Notice, ...]
+
+    @cached_property
+    def visits(self) -> Visits | None:
+        if not self.spec.time:
+            return None
+        series = column(self.table, self.spec.time)
+        ordered = isinstance(series.dtype, pd.CategoricalDtype) and bool(series.dtype.ordered)
+        return arrange_visits(factor(series).at(self.rows if self.exclusions else slice(None)), ordered, self.spec)
+
+    def matrix(self, rows: Codes) -> Array:
+        """The design matrix of some used rows. The whole of it is seldom needed, and may be large."""
+        return self.coding.matrix({name: values.take(rows) for name, values in self.values.items()}, len(rows))
+
+
+def build_design(table: pd.DataFrame, spec: ModelSpec) -> Design:
+    check_choices(spec)
+    if not len(table):
+        raise DataError("The table has no rows. Check the file, and any filter.", code="no_rows")
+    if len(table) > limits.ROWS:
+        raise LimitError(f"The table has {len(table):,} rows; the limit is {limits.ROWS:,}.", code="too_many_rows")
+    table = table.copy(deep=False)  # copy-on-write keeps later edits of the caller's table out of the fit
+    clusters = factor(column(table, spec.cluster))
+    count = numbers(table, spec.count, "the count")
+    exposure = numbers(table, spec.exposure, "the exposure") if spec.exposure else None
+    weights = numbers(table, spec.weights, "the weight") if spec.weights else None
+    predictors = {name: _predictor(table, name, spec) for name in spec.predictors}
+
+    selection = Selection(table)
+    _leave_out_clusters(selection, clusters, spec)
+    roles = [(spec.count, count), (spec.cluster, clusters), (spec.exposure, exposure), (spec.weights, weights)]
+    if spec.time:
+        time = column(table, spec.time)
+        roles.append((spec.time, numbers(table, spec.time, "the time") if is_number(time) else factor(time)))
+    with np.errstate(over="ignore", invalid="ignore"):
+        selection.exclude_blanks([*((n, v) for n, v in roles if n and v is not None), *predictors.items()])
+    selection.check_counts(spec.count, count)
+    if spec.exposure and exposure is not None:
+        selection.check_exposure(spec.exposure, exposure, count)
+    if spec.weights and weights is not None:
+        selection.check_weights(spec.weights, weights)
+    selection.check_any_left()
+    if not count[selection.rows].max() > 0:
+        raise DataError(
+            f"The count {quoted(spec.count)} is zero in every row used, so there is no rate to model. Check the column.",
+            code="no_events",
+        )
+    factors = {name: values for name, values in predictors.items() if isinstance(values, Factor)}
+    _check_levels(factors, selection, spec)
+    eventless, notices = set_aside_eventless(selection, count, factors, spec)
+
+    used, rows = selection.rows, np.flatnonzero(selection.kept)
+    count = count[used]
+    coded = {name: _variable(name, values, used, spec) for name, values in predictors.items()}
+    coding = Coding({name: variable for name, (variable, _) in coded.items()}, ordered_terms(spec.terms))
+    values = {name: array for name, (_, array) in coded.items()}
+    _check_size(coding, len(rows))
+    refuse_eventless_cells(coding, values, count, spec)
+    notices += _exclusion_notices(selection) + plausibility.count_notices(table, spec.count, count, rows)
+    if spec.exposure and exposure is not None:
+        exposure = exposure[used]
+        notices += plausibility.exposure_notices(table, spec.exposure, exposure, rows)
+    return Design(
+        spec=spec,
+        table=table,
+        rows=rows,
+        exclusions=tuple(selection.exclusions),
+        count=count,
+        exposure=exposure,
+        weights=None if weights is None else weights[used],
+        clusters=clusters.at(used),
+        coding=coding,
+        values=values,
+        eventless=tuple(eventless),
+        notices=tuple(notices),
+    )
+
+
+def _predictor(table: pd.DataFrame, name: str, spec: ModelSpec) -> Array | Factor:
+    series = column(table, name)
+    if name in spec.splines:
+        return numbers(table, name, "a predictor with a spline")
+    if name in spec.categorical or name in spec.reference or series.dtype.kind not in "iufmM":
+        return factor(series)
+    return numbers(table, name, "a predictor that is not categorical")
+
+
+def _leave_out_clusters(selection: Selection, clusters: Factor, spec: ModelSpec) -> None:
+    if not spec.without_clusters:
+        return
+    labels = pd.Index(clusters.labels)
+    if unknown := [quoted(name) for name in spec.without_clusters if name not in labels]:
+        raise ModelError(
+            f"Column {quoted(spec.cluster)} has no cluster {listed(unknown)} to leave out. Check the spelling.",
+            code="unknown_cluster",
+            remedies=(Remedy("Keep every cluster", {"without_clusters": ()}),),
+        )
+    chosen = np.append(labels.isin(spec.without_clusters), False)
+    reason = f"{quoted(spec.cluster)} is {listed(spec.without_clusters)}, left out by choice"
+    selection.exclude(chosen[clusters.codes], "cluster_left_out", reason)
+
+
+def _check_levels(factors: Mapping[str, Factor], selection: Selection, spec: ModelSpec) -> None:
+    for name, values in factors.items():
+        if len(values) > limits.LEVELS and (levels := len(values.at(selection.rows))) > limits.LEVELS:
+            raise LimitError(
+                f"As a categorical predictor, {quoted(name)} has {levels:,} levels; the limit is {limits.LEVELS:,}. If "
+                "it is an id, remove it. If it is a measurement, make it a number. Otherwise merge levels.",
+                code="too_many_levels",
+                remedies=(remove_term(spec, [name]),),
+            )
+
+
+def _variable(name: str, read: Array | Factor, used: Codes | slice, spec: ModelSpec) -> tuple[Variable, np.ndarray]:
+    if not isinstance(read, Factor):
+        values = read[used]
+        return Spline.over(name, values, spec.splines[name]) if name in spec.splines else Numeric(name), values
+    found = read.at(used).in_order()
+    levels = found.labels
+    if len(levels) < 2:
+        raise ModelError(
+            f"The predictor {quoted(name)} is constant: it is {quoted(levels[0])} in every row used. Remove it.",
+            code="constant_predictor",
+            remedies=(remove_term(spec, [name]),),
+        )
+    reference = spec.reference.get(name, levels[0])
+    if reference not in levels:
+        raise ModelError(
+            f"No row used has the reference level {quoted(reference)} of {quoted(name)}. Choose from "
+            f"{listed([*map(quoted, levels)])}.",
+            code="unknown_reference",
+            remedies=(Remedy(f"Compare with {levels[0]}", {"reference": {**spec.reference, name: levels[0]}}),),
+        )
+    return Categorical(name, levels, levels.index(reference)), found.codes
+
+
+def _check_size(coding: Coding, rows: int) -> None:
+    if coding.width > limits.COEFFICIENTS or coding.width * rows > limits.DESIGN_CELLS:
+        raise LimitError(
+            f"The model has {coding.width:,} coefficients for {rows:,} rows. The limits are {limits.COEFFICIENTS:,} "
+            f"coefficients, and {limits.DESIGN_CELLS:,} for rows times coefficients. Merge levels or remove terms.",
+            code="too_many_coefficients",
+        )
+
+
+def _exclusion_notices(selection: Selection) -> list[Notice]:
+    if not selection.exclusions:
+        return []
+    total = counted(sum(len(exclusion.rows) for exclusion in selection.exclusions), "row")
+    reasons = "; ".join(
+        f"{len(exclusion.rows):,} where {exclusion.reason} ({named_rows(selection.table, exclusion.rows)})"
+        for exclusion in selection.exclusions
+    )
+    return [
+        Notice("rows_excluded", f"The fit leaves out {total} of {len(selection.table):,}: {reasons}.", about="data")
+    ]

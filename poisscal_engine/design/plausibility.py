@@ -1,0 +1,65 @@
+"""Signs that a column is not what its role says: a rate given as the count, a logarithm as the exposure."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from poisscal_engine.arrays import Array, Codes
+from poisscal_engine.notices import Notice, Remedy
+from poisscal_engine.phrases import named_rows, quoted
+
+_LOG_NAME = re.compile(
+    r"(?<![A-Za-z])(?:[Ll](?:og|n)(?![a-z])|L(?:OG|N)(?![A-Za-z])|(?i:offset|log(?:time|exp|pop|py)))"
+)
+_SAMPLE = 200
+_ROUNDING = 6e-5  # of a logarithm saved to four decimals
+
+
+def count_notices(table: pd.DataFrame, name: str, count: Array, rows: Codes) -> list[Notice]:
+    fractional = count != np.rint(count)
+    if not fractional.any():
+        return []
+    found = np.flatnonzero(fractional)
+    message = (
+        f"The count {quoted(name)} has fractions, such as {count[found[0]]:.10g}, in {named_rows(table, rows[found])}, "
+        "so it looks like a rate. Choose the number of events as the count, and their time at risk as the exposure."
+    )
+    return [Notice("fractional_counts", message, about="data")]
+
+
+def exposure_notices(table: pd.DataFrame, name: str, exposure: Array, rows: Codes) -> list[Notice]:
+    step = max(1, len(rows) // _SAMPLE)
+    sample, remedies = exposure[::step], []
+    if sample.max() > 50:
+        return []
+    fractional = bool((sample != np.rint(sample)).any())
+    if fractional and (raw := _logged_column(table, sample, rows[::step])):
+        sign = f"it equals the logarithm of {quoted(raw)}"
+        remedies.append(Remedy(f"Use {raw} as the exposure", {"exposure": raw}))
+    elif fractional and _logs_of_whole_numbers(np.unique(sample)):
+        sign = "its values are logarithms of whole numbers"
+    elif _LOG_NAME.search(name):
+        sign = "its name says so"
+    else:
+        return []
+    message = (
+        f"The exposure {quoted(name)} looks already logged: {sign}. It would be logged twice, and the rates would be "
+        "wrong. Choose the raw exposure, such as days or person-years."
+    )
+    return [Notice("logged_exposure", message, about="data", remedies=tuple(remedies))]
+
+
+def _logged_column(table: pd.DataFrame, sample: Array, rows: Codes) -> str | None:
+    for index, dtype in enumerate(table.dtypes):
+        if dtype.kind in "iuf":
+            values = table.iloc[:, index].array[rows].to_numpy(dtype=float, na_value=np.nan)
+            if (values > 0).all() and (np.abs(np.log(values) - sample) < _ROUNDING).all():
+                return str(table.columns[index])
+    return None
+
+
+def _logs_of_whole_numbers(distinct: Array) -> bool:
+    raw = np.exp(distinct)
+    slack = np.minimum(_ROUNDING * raw, 0.02 if len(distinct) > 2 else 0.001)
+    return bool(raw[0] > 1.5 and (np.abs(raw - np.rint(raw)) < slack).all())

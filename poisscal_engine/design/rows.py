@@ -1,0 +1,101 @@
+"""The one step that decides which rows a model uses, and refuses values that cannot be counts or exposures."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from poisscal_engine.arrays import Array, Codes, Mask
+from poisscal_engine.design.columns import Factor
+from poisscal_engine.errors import DataError
+from poisscal_engine.phrases import counted, named_rows, quoted
+
+LARGEST = 1e100  # its square, summed over the rows, is still a float
+
+
+@dataclass(frozen=True, eq=False)
+class Exclusion:
+    """Rows left out, as positions in the table. A row is counted under the first reason that applies to it."""
+
+    code: str
+    reason: str
+    rows: Codes
+
+
+class Selection:
+    """The rows of a table that are still in use, and why the others are not."""
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        self.table = table
+        self.kept = np.ones(len(table), dtype=bool)
+        self.exclusions: list[Exclusion] = []
+
+    @property
+    def rows(self) -> Codes | slice:
+        """An index of the rows in use, which copies nothing if that is all of them."""
+        return np.flatnonzero(self.kept) if self.exclusions else slice(None)
+
+    def exclude(self, rows: Mask, code: str, reason: str) -> None:
+        if len(found := np.flatnonzero(rows & self.kept)):
+            self.exclusions.append(Exclusion(code, reason, found))
+            self.kept[found] = False
+
+    def refuse(self, rows: Mask, code: str, fault: str, remedy: str) -> None:
+        if len(found := np.flatnonzero(rows & self.kept)):
+            raise DataError(f"{fault} in {named_rows(self.table, found)}. {remedy}", code=code)
+
+    def exclude_blanks(self, columns: Iterable[tuple[str, Array | Factor]]) -> None:
+        """Leave out rows with a blank in any column, then refuse infinite values in those that remain."""
+        suspect: list[tuple[str, Array]] = []
+        for name, values in columns:
+            if isinstance(values, Factor):
+                blank = values.codes < 0 if values.codes.min() < 0 else None
+            elif values @ values < LARGEST:  # one quick pass clears the usual column
+                blank = None
+            else:
+                blank = np.isnan(values)
+                suspect.append((name, values))
+            if blank is not None:
+                self.exclude(blank, "blank", f"{quoted(name)} is blank")
+        for name, values in suspect:
+            fault = f"Column {quoted(name)} is infinite, or too large to compute with,"
+            self.refuse(np.abs(values) > LARGEST, "infinite", fault, "Correct those values, or filter the rows out.")
+
+    def check_counts(self, name: str, count: Array) -> None:
+        if not count.min() >= 0:
+            self.refuse(
+                count < 0,
+                "negative_count",
+                f"The count {quoted(name)} is negative",
+                "Counts are 0 or more. If a value such as −99 means missing, declare it a missing code.",
+            )
+
+    def check_exposure(self, name: str, exposure: Array, count: Array) -> None:
+        if exposure.min() > 0:
+            return
+        self.refuse(
+            exposure < 0,
+            "negative_exposure",
+            f"The exposure {quoted(name)} is negative",
+            "If the column is a logarithm, choose the raw exposure: it is logged for you. Otherwise correct those rows.",
+        )
+        self.refuse(
+            (exposure == 0) & (count > 0),
+            "events_without_exposure",
+            f"There are events, but the exposure {quoted(name)} is zero,",
+            "No rate can give events in no time. Correct the exposure or filter those rows out; if the column is a "
+            "logarithm, choose the raw exposure.",
+        )
+        self.exclude(exposure == 0, "zero_exposure", f"{quoted(name)} is zero, with no events")
+
+    def check_weights(self, name: str, weights: Array) -> None:
+        if not weights.min() > 0:
+            fault = f"The weight {quoted(name)} is negative"
+            self.refuse(weights < 0, "negative_weight", fault, "Weights are 0 or more. Correct those rows.")
+            self.exclude(weights == 0, "zero_weight", f"the weight {quoted(name)} is zero")
+
+    def check_any_left(self) -> None:
+        if not self.kept.any():
+            reasons = "; ".join(f"in {counted(len(e.rows), 'row')} {e.reason}" for e in self.exclusions)
+            raise DataError(f"No rows are left to fit: {reasons}. Choose other columns, or fill them.", code="no_rows")

@@ -1,0 +1,96 @@
+"""The order and the spacing of visits."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from poisscal_engine.arrays import Array
+from poisscal_engine.design.choices import use_structure
+from poisscal_engine.design.columns import Factor
+from poisscal_engine.errors import ModelError
+from poisscal_engine.labels import natural_key
+from poisscal_engine.notices import Notice, Remedy
+from poisscal_engine.phrases import listed, quoted
+from poisscal_engine.spec import ModelSpec
+
+_OPENING_VISITS = ("screening", "baseline")
+_DAY_OR_MONTH_FIRST = re.compile(r"\d{1,2}[/.-]\d{1,2}[/.-]\d")
+_ORDER_MATTERS = ("ar1", "toeplitz", "m-dependent", "fixed")
+
+
+@dataclass(frozen=True, eq=False)
+class Visits:
+    """Each row's visit as a rank from 0, and each visit's time if the column has numbers or dates (in days)."""
+
+    ranks: Factor
+    times: Array | None
+
+
+def arrange_visits(time: Factor, declared_order: bool, spec: ModelSpec) -> Visits:
+    """`declared_order` says that the column is an ordered categorical, whose own order is to be trusted."""
+    if time.values.dtype.kind in "iufmM":
+        ranks = time.keeping(time.values.argsort())
+        values = ranks.values
+        if values.dtype.kind in "mM":
+            values = (values - values[0]) / pd.Timedelta(days=1)
+        return Visits(ranks, values.to_numpy(dtype=float))
+    if spec.correlation == "ar1-elapsed":
+        raise ModelError(
+            f"AR(1) in elapsed time needs numbers or dates, but the time {quoted(spec.time)} holds text. Choose a "
+            "column of times, or use the visits' order.",
+            code="time_is_text",
+            remedies=(use_structure("ar1"),),
+        )
+    labels = time.labels
+    if spec.visit_order and set(labels) <= set(spec.visit_order):
+        order = sorted(labels, key=spec.visit_order.index)
+    elif declared_order and not spec.visit_order:
+        order = list(labels)
+    else:
+        order = sorted(labels, key=_visit_key)
+        matters = spec.needs_time and spec.correlation in _ORDER_MATTERS and len(labels) > 2
+        if matters and (spec.visit_order or not _order_is_evident(labels)):
+            raise _unclear_order(time, order, spec)
+    code = {text: index for index, text in enumerate(labels)}
+    return Visits(time.keeping(np.array([code[text] for text in order])), None)
+
+
+def spacing_notices(visits: Visits, spec: ModelSpec) -> list[Notice]:
+    if spec.correlation != "ar1" or visits.times is None or len(visits.times) < 3:
+        return []
+    gaps = np.diff(visits.times)
+    if gaps.max() <= 1.15 * gaps.min():  # calendar months count as even
+        return []
+    message = (
+        f"The times in {quoted(spec.time)} are unevenly spaced ({listed(visits.ranks.values[:6].astype(str), len(gaps) + 1)}"
+        "), but this AR(1) counts each as one step from the last, as geepack does."
+    )
+    remedies = (use_structure("ar1-elapsed"),) if spec.convention == "geepack" else ()
+    return [Notice("uneven_visits", message, "note", "correlation", remedies)]
+
+
+def _visit_key(text: str) -> tuple[int, tuple[list[str | float], str]]:
+    opening = text.strip().casefold()
+    return _OPENING_VISITS.index(opening) if opening in _OPENING_VISITS else len(_OPENING_VISITS), natural_key(text)
+
+
+def _order_is_evident(labels: tuple[str, ...]) -> bool:
+    """True of 'Baseline, Week 2, Week 12' and 'A, B, C'; not of 'Day 7, Week 2, Month 3' or 'Jan, Feb, Mar'."""
+    later = [text for text in labels if text.strip().casefold() not in _OPENING_VISITS]
+    wordings = {tuple(str(word).rstrip("s") for word in natural_key(text)[0][::2]) for text in later}
+    numbered = len(wordings) == 1 and not any(map(_DAY_OR_MONTH_FIRST.match, later))
+    return numbered or all(len(text) == 1 for text in later)
+
+
+def _unclear_order(time: Factor, natural: list[str], spec: ModelSpec) -> ModelError:
+    as_filed = tuple(time.label(code) for code in pd.unique(time.codes))
+    offered = dict.fromkeys([as_filed, tuple(natural)])
+    return ModelError(
+        f"The correlation depends on the order of visits, which the labels in {quoted(spec.time)} do not show: "
+        f"{listed([*map(quoted, as_filed)])}. Give the order of all of them (--visit-order on the command line), or "
+        "choose a column of numbers or dates.",
+        code="unclear_visit_order",
+        remedies=tuple(Remedy(f"The order is {listed(order)}", {"visit_order": order}) for order in offered),
+    )

@@ -1,0 +1,163 @@
+"""Working correlations that need no matrix: independence, exchangeable and AR(1).
+
+Every structure is estimated as in geepack, by weighted least squares on the products of Pearson residuals over the
+pairs of rows within clusters. `sums` totals such products by kind of pair. Given the weights it counts the pairs.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from poisscal_engine.arrays import Array
+from poisscal_engine.gee.lags import Lags
+from poisscal_engine.gee.panel import Block
+
+Solve = Callable[[Array], Array]
+"""Multiplies each cluster of a grid, or of a stack of grids, by R⁻¹. It may return its argument."""
+
+MARGIN = 1e-8  # a matrix with an eigenvalue below this counts as singular
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Correlation:
+    """Independence, and the base of the other structures. A parameter that no pair informs is NaN, and acts as 0."""
+
+    alpha: Array = field(default_factory=lambda: np.zeros(0))
+    fixed: bool = False
+
+    @property
+    def parameters(self) -> Array:
+        """As reported."""
+        return self.alpha
+
+    def sums(self, v: Array, block: Block) -> Array:
+        return np.zeros(0)
+
+    def estimate(self, products: Array, pairs: Array) -> Self:
+        """From the sums of wⱼwₖeⱼeₖ/φ and of wⱼwₖ."""
+        return replace(self, alpha=np.divide(products, pairs, out=np.full(len(pairs), np.nan), where=pairs > 0))
+
+    def is_valid(self) -> bool:
+        return True
+
+    def inverse(self, block: Block) -> Solve:
+        return lambda v: v
+
+    def matrix(self, visits: np.ndarray) -> Array:
+        """R for one cluster with rows at these visits; for display."""
+        return np.eye(len(visits))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Exchangeable(Correlation):
+    """Equal correlation between any two rows of a cluster."""
+
+    largest: int
+
+    @property
+    def _rho(self) -> float:
+        return float(self.alpha[0]) if self.largest > 1 else 0.0
+
+    def sums(self, v: Array, block: Block) -> Array:
+        totals = v.sum(axis=0)
+        return np.array([(totals @ totals - np.vdot(v, v)) / 2 if len(v) > 1 else 0.0])
+
+    def is_valid(self) -> bool:
+        return 1 - self._rho > MARGIN and 1 + (self.largest - 1) * self._rho > MARGIN
+
+    def inverse(self, block: Block) -> Solve:
+        """R⁻¹ = (I − c·11′)/(1 − α), with c = α/(1 + (m − 1)α)."""
+        rho = self._rho
+        c = rho / (1 + ((block.sizes if block.padded else len(block.count)) - 1) * rho)
+
+        def solve(v: Array) -> Array:
+            out = v - c * v.sum(axis=-2, keepdims=True)
+            out *= 1 / (1 - rho)
+            return out
+
+        return solve
+
+    def matrix(self, visits: np.ndarray) -> Array:
+        return np.where(np.eye(len(visits)), 1.0, self._rho)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Autoregressive(Correlation):
+    """Correlation α^lag. Lags are measured in `unit`, a typical gap, so the search for α is the same in any units."""
+
+    lags: Lags
+    times: Array
+    unit: float = 1.0
+    positive: bool = False  # a power of a negative α has no meaning in elapsed time
+    first_lag_only: bool = False  # SAS's estimator
+
+    @property
+    def parameters(self) -> Array:
+        return self.alpha ** (1 / self.unit)
+
+    def sums(self, v: Array, block: Block) -> Array:
+        sums = self.lags.sums(v, block)
+        return sums * (self.lags.values == 1) if self.first_lag_only else sums
+
+    def estimate(self, products: Array, pairs: Array) -> Self:
+        used = pairs > 0
+        if not used.any():
+            return replace(self, alpha=np.array([np.nan]))
+        lags = self.lags.values[used] / self.unit
+        signed = not self.positive and lags[0] == 1
+        start = float(self.alpha[0]) or (0.0 if signed else 0.5)
+        return replace(self, alpha=np.array([_fit_decay(lags, products[used], pairs[used], start, -1.0 * signed)]))
+
+    def is_valid(self) -> bool:
+        alpha = float(self.alpha[0])
+        return not (abs(alpha) > 1 - MARGIN or (self.positive and 0 < alpha < MARGIN))
+
+    def inverse(self, block: Block) -> Solve:
+        """R⁻¹ = D′D, where D takes each row less ρ times the row above, over √(1 − ρ²)."""
+        gaps = self.lags.gaps(block)
+        if np.size(gaps) > len(self.lags.values):
+            rho = self._decay(self.lags.values)[gaps]
+        else:
+            rho = self._decay(self.lags.values[gaps])
+        precision = 1 / (1 - rho * rho)
+
+        def solve(v: Array) -> Array:
+            out = np.empty_like(v)
+            later = out[..., 1:, :]
+            out[..., 0, :] = v[..., 0, :]
+            np.multiply(v[..., :-1, :], -rho, out=later)
+            later += v[..., 1:, :]
+            later *= precision
+            out[..., :-1, :] -= rho * later
+            return out
+
+        return solve
+
+    def matrix(self, visits: np.ndarray) -> Array:
+        times = self.times[visits]
+        return self._decay(np.abs(times[:, None] - times)) + np.eye(len(times))
+
+    def _decay(self, lags: Array) -> Array:
+        """α^lag, but 0 at lag 0, which marks padding."""
+        alpha = 0.0 if np.isnan(self.alpha[0]) else self.alpha[0]
+        return np.where(lags > 0, alpha ** (lags / self.unit), 0.0)
+
+
+def _fit_decay(lags: Array, products: Array, pairs: Array, alpha: float, low: float) -> float:
+    """The α between `low` and 1 that minimises Σ pairs·(products/pairs − α^lag)², by Newton's method in a bracket."""
+    high = 1.0
+    for _ in range(100):
+        power = alpha ** (lags - 1)
+        slope, misfit = lags * power, products - pairs * power * alpha
+        descent = float(slope @ misfit)
+        curvature = float(pairs @ slope**2) - (float((slope * (lags - 1)) @ misfit) / alpha if alpha else 0.0)
+        low, high = (alpha, high) if descent > 0 else (low, alpha)
+        proposal = alpha + descent / curvature if curvature > 0 else np.nan
+        if abs(proposal - alpha) < 1e-8 * abs(alpha) and low <= proposal <= high:  # Newton squares what error is left
+            return proposal
+        alpha = proposal if low < proposal < high else (low + high) / 2
+        if high - low < 1e-15:
+            break
+    return alpha

@@ -1,0 +1,163 @@
+"""The estimating equations at one value of β: means, then scale, then correlation, then score and information.
+
+With weights w and variance V(μ): e = (y − μ)/√V, r = √w·e and Z = √w·(μ/√V)·X. Cluster i has the score
+Uᵢ = Zᵢ′Rᵢ⁻¹rᵢ and the information Hᵢ = Zᵢ′Rᵢ⁻¹Zᵢ.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from poisscal_engine.arrays import Array
+from poisscal_engine.gee.correlation import Correlation, Solve
+from poisscal_engine.gee.failures import TooFewPairs
+from poisscal_engine.gee.panel import Block, Panel, combine, cross, flat
+
+R = TypeVar("R")
+
+
+@dataclass(frozen=True, eq=False)
+class Local:
+    """One block at one β."""
+
+    block: Block
+    slope: Array  # √w·μ/√V
+    residual: Array  # r
+    solve: Solve
+
+    @property
+    def z(self) -> Array:
+        return self.block.x * self.slope
+
+    @property
+    def pull(self) -> Array:
+        """Each row's multiplier of x in the score."""
+        return self.slope * self.solve(self.residual)
+
+    def scores(self) -> Array:
+        """Uᵢ, p × k."""
+        return np.einsum("pmk,mk->pk", self.block.x, self.pull)
+
+    def information(self) -> Array:
+        """ΣHᵢ over the block."""
+        z = self.z
+        return cross(z, self.solve(z))
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """β, with the nuisance parameters that are estimated from its residuals."""
+
+    panel: Panel
+    beta: Array
+    kappa: float
+    scale: float
+    correlation: Correlation
+    invalid: Correlation | None  # the estimate, if it was not a correlation matrix and had to be shrunk
+    grids: dict[Block, tuple[Array, Array]]
+
+    def map(self, work: Callable[[Local], R]) -> list[R]:
+        return self.panel.map(lambda block: work(Local(block, *self.grids[block], self.correlation.inverse(block))))
+
+    def score(self) -> Array:
+        return np.sum(self.map(lambda local: flat(local.block.x) @ local.pull.ravel()), axis=0)
+
+    def score_and_information(self) -> tuple[Array, Array]:
+        parts = self.map(lambda local: (flat(local.block.x) @ local.pull.ravel(), local.information()))
+        return sum(score for score, _ in parts), sum(information for _, information in parts)
+
+
+@dataclass(frozen=True, eq=False)
+class Equations:
+    """A panel, with the choices that define its equations."""
+
+    panel: Panel
+    correlation: Correlation
+    kappa: float | None = 0.0  # of the variance μ + κμ²; None estimates it
+    spent: int = 0  # degrees of freedom taken from the counts of rows and pairs: p in SAS, otherwise 0
+
+    @cached_property
+    def _totals(self) -> tuple[float, Array]:
+        """The weighted counts of rows, and of pairs of each kind."""
+
+        def count(block: Block) -> tuple[float, Array]:
+            weight = block.weight
+            return weight.sum(), self.correlation.sums(weight, block)
+
+        parts = self.panel.map(count)
+        rows, pairs = sum(rows for rows, _ in parts), sum(pairs for _, pairs in parts)
+        if self.spent and (rows <= self.spent or ((pairs > 0) & (pairs <= self.spent)).any()):
+            raise TooFewPairs
+        return rows - self.spent, np.maximum(pairs - self.spent, 0)
+
+    def at(self, beta: Array, previous: State | None = None) -> State:
+        """The state at `beta`. Searches for α and κ start from `previous`."""
+        last = previous.correlation if previous else self.correlation
+        kappa = self._kappa(beta, previous.kappa if previous else 0.0) if self.kappa is None else self.kappa
+
+        def residuals(block: Block) -> tuple[Array, Array, float, Array]:
+            slope = root_mean(block, beta)
+            residual = block.count / slope
+            residual -= slope
+            if kappa:
+                damping = 1 / np.sqrt(1 + kappa * slope * slope)
+                slope *= damping
+                residual *= damping
+            weighted = residual
+            if block.root_weight is not None:
+                slope *= block.root_weight
+                residual *= block.root_weight
+                weighted = residual * block.root_weight
+            return slope, residual, float(np.vdot(residual, residual)), last.sums(weighted, block)
+
+        parts = self.panel.map(residuals)
+        rows, pairs = self._totals
+        scale = sum(part[2] for part in parts) / rows
+        correlation, invalid = last, None
+        if len(pairs) and not last.fixed and 0 < scale < np.inf:
+            correlation = last.estimate(sum(part[3] for part in parts) / scale, pairs)
+            while not correlation.is_valid():  # early estimates may be invalid although the solution's is not
+                invalid = invalid or correlation
+                correlation = replace(correlation, alpha=(correlation.alpha + last.alpha) / 2)
+                if np.allclose(correlation.alpha, last.alpha, rtol=0, atol=1e-6):
+                    correlation = last
+                    break
+        grids = {block: part[:2] for block, part in zip(self.panel.blocks, parts, strict=True)}
+        return State(self.panel, beta, kappa, scale, correlation, invalid, grids)
+
+    def _kappa(self, beta: Array, kappa: float) -> float:
+        """The κ ≥ 0 at which the Pearson statistic equals its degrees of freedom (Breslow's moment estimate)."""
+
+        def moments(block: Block) -> tuple[Array, Array]:
+            mean = root_mean(block, beta) ** 2
+            return mean, block.weight * (block.count - mean) ** 2 / mean
+
+        grids = dict(zip(self.panel.blocks, self.panel.map(moments), strict=True))
+        target = self._totals[0] * max(1 - self.panel.width / self.panel.rows, 1 / self.panel.rows)
+
+        def pearson(block: Block) -> tuple[float, float]:
+            mean, squares = grids[block]
+            damping = 1 / (1 + kappa * mean)
+            damped = squares * damping
+            return damped.sum(), float(np.vdot(damped, mean * damping))
+
+        for _ in range(100):  # Newton's method on 1/statistic, which is concave and nearly linear in κ
+            statistic, decline = np.sum(self.panel.map(pearson), axis=0)
+            if not 0 < decline < np.inf:
+                break
+            last, kappa = kappa, max(0.0, kappa + statistic * (statistic - target) / (target * decline))
+            if abs(kappa - last) <= 1e-8 * kappa:
+                break
+        return float(kappa)
+
+
+def root_mean(block: Block, beta: Array) -> Array:
+    """√μ."""
+    root = combine(beta / 2, block.x)
+    np.exp(root, out=root)
+    if block.root_exposure is not None:
+        root *= block.root_exposure
+    return root

@@ -1,0 +1,34 @@
+"""Why the equations have no valid solution. These carry facts; `diagnosis` words them for the user."""
+
+from poisscal_engine.arrays import Array
+
+
+class Failure(Exception):
+    """Any of the below."""
+
+
+class Redundant(Failure):
+    """A column of the design is a combination of earlier ones, those in `sources`."""
+
+    def __init__(self, column: int, sources: list[int]) -> None:
+        self.column = column
+        self.sources = sources
+
+
+class NoConvergence(Failure):
+    """The iteration did not settle."""
+
+
+class InvalidCorrelation(Failure):
+    """The working correlation matrix with these parameters is not positive definite."""
+
+    def __init__(self, parameters: Array) -> None:
+        self.parameters = parameters
+
+
+class TooFewPairs(Failure):
+    """An estimator that subtracts the number of coefficients has nothing left to divide by."""
+
+
+class TooManyPairs(Failure):
+    """Times on no grid need a term for each pair of rows, and there are more than the limit."""

@@ -1,0 +1,173 @@
+"""Intervals and tests, under the chosen kind of standard error."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from poisscal_engine.arrays import Array, Mask
+from poisscal_engine.gee.basis import invert
+from poisscal_engine.gee.covariance import Sandwich
+from poisscal_engine.spec import ErrorMethod
+
+PLAIN_ENOUGH = 300
+"""Effective clusters that every coefficient needs before `auto` trusts the plain sandwich; from simulation."""
+
+FEWEST_CLUSTERS = 3
+_VANISHED = 1e-12  # a sandwich variance below this share of the Poisson model's is rounding error
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    """Linear combinations of the coefficients. `df` is infinite for a normal reference; NaN is undefined."""
+
+    estimate: Array
+    se: Array
+    df: Array
+    ci_low: Array
+    ci_high: Array
+    p: Array
+
+
+@dataclass(frozen=True)
+class JointTest:
+    """A Wald test that several combinations are all zero: χ² if `denominator_df` is infinite, otherwise F."""
+
+    chi_square: float
+    df: int
+    denominator_df: float
+    f: float
+    p: float
+
+
+@dataclass(frozen=True, eq=False)
+class Inference:
+    """Takes contrasts of the user's coefficients, and works in the panel's basis, where no digits are lost."""
+
+    sandwich: Sandwich
+    transform: Array
+    asked: ErrorMethod
+    model_scale: float  # multiplies B in the model-based covariance
+    sandwich_factor: float  # multiplies the plain sandwich
+    _computed: dict[ErrorMethod, Array] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def effective_clusters(self) -> Array:
+        """For each coefficient."""
+        return self.sandwich.effective_clusters(self.transform.T)
+
+    @property
+    def plain_is_enough(self) -> bool:
+        return bool(self.effective_clusters.min() >= PLAIN_ENOUGH)
+
+    @cached_property
+    def method(self) -> ErrorMethod:
+        if self.asked != "auto":
+            return self.asked
+        return "sandwich" if self.plain_is_enough else "mancl-derouen"
+
+    @property
+    def corrected(self) -> bool:
+        return self.method not in ("sandwich", "model")
+
+    @cached_property
+    def spare_clusters(self) -> int:
+        """K − p; or 0 where there are too few clusters for any sandwich."""
+        panel = self.sandwich.state.panel
+        return max(0, panel.clusters - panel.width) if panel.clusters >= FEWEST_CLUSTERS else 0
+
+    def covariance(self, method: ErrorMethod) -> Array:
+        """Of the user's coefficients."""
+        return self.transform.T @ self._by(method) @ self.transform
+
+    def rests_on_one_cluster(self, contrasts: Array) -> Mask:
+        """Whether a single cluster determines some part of each contrast, so that no sandwich can see its error."""
+        if self.plain_is_enough:
+            return np.zeros(len(contrasts), dtype=bool)
+        own = contrasts @ self.transform.T
+        loadings = own @ self.sandwich.deletions.lone.T
+        return (loadings**2).sum(axis=1) > 1e-10 * _variances(own, self.sandwich.bread)
+
+    def standard_errors(self, contrasts: Array, method: ErrorMethod | None = None) -> Array:
+        """NaN where the method can say nothing: the variance has vanished, or one cluster determines the contrast."""
+        own, method = contrasts @ self.transform.T, method or self.method
+        variance = _variances(own, self._by(method))
+        defined = variance > _VANISHED * self._smallest_scale * _variances(own, self.sandwich.bread)
+        if method == self.method != "model":
+            defined &= ~self.rests_on_one_cluster(contrasts)
+        return np.sqrt(np.where(defined, variance, np.nan))
+
+    def estimates(self, contrasts: Array, level: float, df: float | None = None) -> Estimates:
+        """For each row of `contrasts`. Giving `df` spares a pass over the data for each row's own."""
+        own = contrasts @ self.transform.T
+        estimate = own @ self.sandwich.state.beta
+        se = self.standard_errors(contrasts)
+        if df is not None:
+            degrees = np.full(len(own), df)
+        elif self.corrected:
+            whole = contrasts.shape == self.transform.shape and (contrasts == np.eye(len(contrasts))).all()
+            degrees = self._degrees(self.effective_clusters if whole else self.sandwich.effective_clusters(own))
+        else:
+            degrees = self._degrees(np.full(len(own), np.inf))
+        reach = se * special.stdtrit(degrees if df is None else df, (1 + level) / 2)
+        p = 2 * special.stdtr(degrees, -np.abs(estimate / se))
+        return Estimates(estimate, se, np.where(np.isnan(se), np.nan, degrees), estimate - reach, estimate + reach, p)
+
+    def joint_test(self, contrasts: Array) -> JointTest:
+        """Rows must be linearly independent. Corrected errors refer to Hotelling's T², as an F."""
+        own = contrasts @ self.transform.T
+        q = len(own)
+        estimate, covariance = own @ self.sandwich.state.beta, own @ self._by(self.method) @ own.T
+        shares = np.linalg.eigvals(invert(own @ self.sandwich.bread @ own.T) @ covariance).real
+        if shares.min() <= _VANISHED * self._smallest_scale or np.isnan(self.standard_errors(contrasts)).any():
+            return JointTest(np.nan, q, np.nan, np.nan, np.nan)
+        statistic = float(estimate @ invert(covariance) @ estimate)
+        effective = self.sandwich.joint_effective_clusters(own) if self.corrected else np.inf
+        degrees = float(self._degrees(np.array(effective)))
+        if np.isinf(degrees):
+            return JointTest(statistic, q, np.inf, statistic / q, float(special.chdtrc(q, statistic)))
+        denominator = degrees - q + 1
+        if not denominator > 0:
+            return JointTest(statistic, q, np.nan, np.nan, np.nan)
+        f = statistic / q * denominator / degrees
+        return JointTest(statistic, q, denominator, f, float(special.fdtrc(q, denominator, f)))
+
+    def _degrees(self, effective: Array) -> Array:
+        if self.method != "model" and not self.spare_clusters:
+            return np.full_like(effective, np.nan)
+        return np.minimum(effective, self.spare_clusters) if self.corrected else effective
+
+    @property
+    def _smallest_scale(self) -> float:
+        """φ, unless the fit is exact: then every variance counts as vanished."""
+        return self.sandwich.state.scale if not self.exact_fit else np.inf
+
+    @cached_property
+    def exact_fit(self) -> bool:
+        """Whether the residuals are all zero, but for rounding."""
+        state = self.sandwich.state
+        slope, _ = state.grids[state.panel.blocks[0]]
+        return bool(state.scale <= 1e-18 * np.mean(slope[0] ** 2))
+
+    def _by(self, method: ErrorMethod) -> Array:
+        if method not in self._computed:
+            self._computed[method] = self._compute(method)
+        return self._computed[method]
+
+    def _compute(self, method: ErrorMethod) -> Array:
+        match method:
+            case "model":
+                return self.model_scale * self.sandwich.bread
+            case "mancl-derouen":
+                return self.sandwich.deletions.covariance
+            case "kauermann-carroll":
+                return self.sandwich.adjusted(-0.5).covariance
+            case "fay-graubard":
+                return self.sandwich.fay_graubard(self.transform)
+            case _:
+                return self.sandwich_factor * self.sandwich.plain
+
+
+def _variances(contrasts: Array, covariance: Array) -> Array:
+    return np.einsum("qp,qp->q", contrasts @ covariance, contrasts)

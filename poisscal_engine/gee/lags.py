@@ -1,0 +1,107 @@
+"""Sums of products of two rows of a cluster, by the time between them, with no matrix of cluster size."""
+
+from typing import Protocol
+
+import numpy as np
+
+from poisscal_engine import limits
+from poisscal_engine.arrays import Array, Codes
+from poisscal_engine.gee.failures import TooManyPairs
+from poisscal_engine.gee.panel import Block, Panel
+
+_DIRECT = 48  # up to this many lags, a dot product for each is quicker than an FFT
+_FINEST_GRID = 10**6
+
+
+class Lags(Protocol):
+    values: Array
+    """The distinct lags, ascending from 0."""
+
+    def sums(self, v: Array, block: Block) -> Array:
+        """For each lag, Σ vⱼvₖ over the block's pairs of rows that far apart. Lag 0 gets 0."""
+
+    def gaps(self, block: Block) -> Codes | int:
+        """The index in `values` of each row's lag from the row above: 0 for padding; one number if all are alike."""
+
+
+class GridLags:
+    """Times that are whole multiples of `unit`. The sums are the autocovariance of the rows laid on that grid."""
+
+    def __init__(self, panel: Panel, ticks: Codes, unit: float) -> None:
+        def offsets(block: Block) -> Codes | None:
+            own = ticks.take(visits(block))
+            consecutive = not block.padded and (own[-1] - own[0]).max() == len(own) - 1
+            return None if consecutive else (own - own[0]).astype(np.int32)
+
+        self._offsets = dict(zip(panel.blocks, panel.map(offsets), strict=True))
+        spans = [len(block.count) if own is None else int(own[-1].max()) + 1 for block, own in self._offsets.items()]
+        self.cells = sum(span * len(block.sizes) for span, block in zip(spans, panel.blocks, strict=True))
+        self.values = np.arange(max(spans)) * unit
+
+    def sums(self, v: Array, block: Block) -> Array:
+        if (offsets := self._offsets[block]) is not None:
+            v = spread(v, offsets, int(offsets[-1].max()) + 1)
+        span = len(v)
+        out = np.zeros(len(self.values))
+        if span <= _DIRECT:
+            out[1:span] = [np.vdot(v[lag:], v[:-lag]) for lag in range(1, span)]
+        else:
+            length = 1 << (2 * span - 1).bit_length()
+            spectrum = np.fft.rfft(v.T, length)
+            sums = np.fft.irfft((spectrum.real**2 + spectrum.imag**2).sum(axis=0), length)
+            out[1:span] = np.where(np.abs(sums[1:span]) > 1e-14 * sums[0], sums[1:span], 0)  # no pairs, not noise
+        return out
+
+    def gaps(self, block: Block) -> Codes | int:
+        offsets = self._offsets[block]
+        return min(1, len(self.values) - 1) if offsets is None else np.diff(offsets, axis=0)
+
+
+class PairLags:
+    """Any times. Each pair of rows is looked up among the distinct lags."""
+
+    def __init__(self, panel: Panel, times: Array) -> None:
+        def lags(block: Block) -> Array:
+            own = times.take(visits(block))
+            return np.concatenate([own[:0], *(own[step:] - own[:-step] for step in range(1, len(own)))])
+
+        every = panel.map(lags)
+        self.values, index = np.unique(np.concatenate([[0.0], *(own.ravel() for own in every)]), return_inverse=True)
+        edges = np.cumsum([own.size for own in every])[:-1]
+        self._index = dict(zip(panel.blocks, np.split(index[1:], edges), strict=True))
+
+    def sums(self, v: Array, block: Block) -> Array:
+        products = np.concatenate([v[:0], *(v[step:] * v[:-step] for step in range(1, len(v)))])
+        return np.bincount(self._index[block], products.ravel(), len(self.values))
+
+    def gaps(self, block: Block) -> Codes | int:
+        rows, clusters = block.count.shape
+        return self._index[block][: (rows - 1) * clusters].reshape(rows - 1, clusters)
+
+
+def find_lags(panel: Panel, times: Array) -> Lags:
+    """The quicker of the two for visits at these ascending `times`."""
+    pairs = sum(int(block.sizes @ (block.sizes - 1)) // 2 for block in panel.blocks)
+    elapsed = times - times[0]
+    whole = (elapsed == np.rint(elapsed)).all() and elapsed[-1] < 2**53
+    unit = float(np.gcd.reduce(elapsed.astype(np.int64)) if whole else np.diff(times).min()) or 1.0
+    ticks = np.rint(elapsed / unit)
+    if ticks[-1] <= max(_FINEST_GRID, len(times)) and np.abs(ticks * unit - elapsed).max() <= 1e-12 * unit * len(times):
+        grid = GridLags(panel, ticks.astype(np.intp), unit)
+        if grid.cells <= max(8 * panel.rows, min(pairs // 4, limits.IRREGULAR_PAIRS)):
+            return grid
+    if pairs > limits.IRREGULAR_PAIRS:
+        raise TooManyPairs
+    return PairLags(panel, times)
+
+
+def visits(block: Block) -> Codes:
+    assert block.visit is not None, "the structure needs visits"
+    return block.visit
+
+
+def spread(v: Array, places: Codes, length: int) -> Array:
+    """Move each cell to row `places` of a grid `length` rows high. Padding, being zero, adds nothing."""
+    clusters = v.shape[1]
+    cells = places.astype(np.intp) * clusters + np.arange(clusters)
+    return np.bincount(cells.ravel(), v.ravel(), length * clusters).reshape(length, clusters)

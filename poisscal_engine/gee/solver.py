@@ -1,0 +1,154 @@
+"""Fisher scoring for the estimating equations.
+
+A step is measured by the root mean square change that it makes to the log means, which no change of units alters.
+"""
+
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from poisscal_engine.arrays import Array
+from poisscal_engine.gee.basis import invert
+from poisscal_engine.gee.correlation import Correlation
+from poisscal_engine.gee.equations import Equations, State
+from poisscal_engine.gee.failures import Failure, InvalidCorrelation, NoConvergence
+from poisscal_engine.gee.panel import Block, Panel, cross, flat
+from poisscal_engine.progress import Progress
+
+TOLERANCE = 1e-11
+MOST_ITERATIONS = 200
+_ROUNDING = 1e-9  # steps this small that no longer shrink are rounding error
+_START_TOLERANCE = 1e-4
+_NEAR = 0.05  # within this of the solution, the information changes too little to be worth recomputing
+_LONGEST_STEP = 3.0
+_MOST_HALVINGS = 40
+_MOST_INVALID = 10
+_DEGENERATE = 1e11
+_SAMPLE_STRIDE = 31
+_SAMPLE_ROWS_PER_COEFFICIENT = 150
+
+
+@dataclass(frozen=True, eq=False)
+class Root:
+    """Where the equations are zero."""
+
+    state: State
+    iterations: int
+    bread: Array  # H⁻¹ near the solution
+
+    @property
+    def degenerate(self) -> bool:
+        """Whether some direction of β has next to no information, as when means are driven to zero."""
+        variances = np.linalg.eigvals(self.bread @ self.state.panel.gram).real
+        return not 0 < variances.max() < _DEGENERATE * variances.min()
+
+
+def solve(equations: Equations, progress: Progress, start: Array | None = None, tolerance: float = TOLERANCE) -> Root:
+    """Solve from `start`, or from a fit to a sample of rows; failing those, from the independence fit as geepack does."""
+    if not equations.correlation.is_valid():
+        raise InvalidCorrelation(equations.correlation.parameters)
+    with suppress(Failure):
+        if start is None and (sample := _sample(equations.panel)):
+            start = _independence(sample, progress, most_iterations=12)
+        if start is not None:
+            return _iterate(equations, start, tolerance, MOST_ITERATIONS // 4, progress)
+    return _iterate(equations, _independence(equations.panel, progress), tolerance, MOST_ITERATIONS, progress)
+
+
+def _iterate(equations: Equations, beta: Array, tolerance: float, most_iterations: int, progress: Progress) -> Root:
+    gram = equations.panel.gram
+
+    def length(step: Array) -> float:
+        return float(np.sqrt(abs(step @ gram @ step)))
+
+    state = equations.at(beta)
+    score, information = state.score_and_information()
+    bread = invert(information)
+    history: deque[tuple[Array, Array]] = deque(maxlen=6)
+    previous, invalid = 0.0, 0
+    for iteration in range(1, most_iterations + 1):
+        progress(f"Fitting: iteration {iteration}")
+        step = bread @ score
+        size = length(step)
+        invalid = invalid + 1 if state.invalid else 0
+        if not np.isfinite(size) or invalid > _MOST_INVALID:
+            break
+        left = size * size / previous if size < previous / 2 else size  # the error that this step will leave
+        if left < tolerance or previous <= size < _ROUNDING:
+            state = equations.at(state.beta + step, state)
+            if state.invalid:
+                break
+            return Root(state, iteration, bread)
+
+        refresh = size > _NEAR or (size > previous / 2 > 0 and len(history) in (1, history.maxlen)) or invalid > 0
+        history.append((state.beta, step))
+        step = step * min(1, _LONGEST_STEP / size) if refresh else _accelerate(history, gram)
+        for _ in range(_MOST_HALVINGS):
+            trial = equations.at(state.beta + step, state)
+            score, information = trial.score_and_information() if refresh else (trial.score(), information)
+            if np.isfinite(trial.scale) and length(bread @ score) < 2 * size + _ROUNDING:
+                break
+            progress(f"Fitting: iteration {iteration}, shortening a step")
+            step = step / 2
+        else:
+            break
+        state, previous = trial, size
+        if refresh:
+            bread = invert(information)
+            history.clear()
+    raise InvalidCorrelation(state.invalid.parameters) if state.invalid else NoConvergence()
+
+
+def _accelerate(history: deque[tuple[Array, Array]], gram: Array) -> Array:
+    """Anderson's step: from the mix of recent values of β whose own scoring steps most nearly cancel."""
+    betas, steps = map(np.array, zip(*history, strict=True))
+    if len(history) == 1:
+        return steps[-1]
+    changes = steps[-1] - steps[:-1]
+    weighted = changes @ gram
+    products = weighted @ changes.T
+    products.flat[:: len(products) + 1] *= 1 + 1e-9  # recent steps are often nearly parallel
+    mix = invert(products) @ (weighted @ steps[-1])
+    return steps[-1] - mix @ (betas[-1] - betas[:-1] + changes) if np.isfinite(mix).all() else steps[-1]
+
+
+def _independence(panel: Panel, progress: Progress, most_iterations: int = MOST_ITERATIONS // 2) -> Array:
+    """The Poisson regression, roughly, starting from one rate for all rows."""
+
+    def totals(block: Block) -> tuple[float, float]:
+        weight = block.weight
+        exposure = weight if block.root_exposure is None else weight * block.root_exposure**2
+        return np.vdot(weight, block.count), exposure.sum()
+
+    events, exposure = np.sum(panel.map(totals), axis=0)
+    if not events > 0:
+        raise NoConvergence
+    beta = np.zeros(panel.width)
+    beta[0] = np.log(events / exposure) / panel.blocks[0].x[0, 0, 0]  # the first column is constant in any basis
+    return _iterate(Equations(panel, Correlation()), beta, _START_TOLERANCE, most_iterations, progress).state.beta
+
+
+def _sample(panel: Panel) -> Panel | None:
+    """A few in a hundred of the rows, as clusters of one; None if that would be too few to tell much."""
+    if panel.rows < _SAMPLE_STRIDE * _SAMPLE_ROWS_PER_COEFFICIENT * panel.width:
+        return None
+
+    def thinned(name: str) -> Array | None:
+        if getattr(panel.blocks[0], name) is None:
+            return None
+        grids = (getattr(block, name) for block in panel.blocks)
+        return np.hstack([flat(grid.reshape(-1, *grid.shape[-2:]))[:, ::_SAMPLE_STRIDE] for grid in grids])
+
+    x, count = thinned("x"), thinned("count")
+    assert x is not None and count is not None
+    block = replace(
+        panel.blocks[0],
+        sizes=(x[0] != 0).astype(np.intp),
+        x=x[:, None],
+        count=count,
+        root_exposure=thinned("root_exposure"),
+        root_weight=thinned("root_weight"),
+    )
+    return Panel((block,), cross(block.x, block.x) / count.size)

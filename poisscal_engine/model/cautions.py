@@ -1,0 +1,85 @@
+"""What the user should know about a fit that succeeded."""
+
+import numpy as np
+
+from poisscal_engine.design.design import Design
+from poisscal_engine.design.visits import spacing_notices
+from poisscal_engine.gee.inference import FEWEST_CLUSTERS, Inference
+from poisscal_engine.notices import Notice, Remedy
+from poisscal_engine.phrases import counted, listed, quoted
+
+_FEW = 10  # effective clusters; the simulations that support the corrections start here
+_AUTOMATIC = (Remedy("Use automatic standard errors", {"se": "auto"}),)
+
+
+def cautions(design: Design, inference: Inference) -> list[Notice]:
+    return [*_about_errors(design, inference), *_about_correlation(design, inference)]
+
+
+def _about_errors(design: Design, inference: Inference) -> list[Notice]:
+    clusters, columns = len(design.clusters), design.coding.columns
+    if inference.exact_fit:
+        message = (
+            "The model reproduces every count exactly, so nothing is left to estimate its errors from, and there are no "
+            "intervals or p-values. Remove terms, or check the count column."
+        )
+        return [Notice("exact_fit", message, about="errors")]
+    if inference.method == "model":
+        message = "Model-based errors are right only if the variance and the working correlation are both right."
+        return [Notice("model_based_errors", message, about="errors", remedies=_AUTOMATIC)]
+    if clusters < FEWEST_CLUSTERS:
+        message = (
+            f"{quoted(design.spec.cluster)} gives only {counted(clusters, 'cluster')}. Sandwich errors come from the "
+            "differences between clusters, so there are no intervals or p-values. Check the cluster column: it should "
+            "name the independent units, such as patients."
+        )
+        return [Notice("too_few_clusters", message, about="errors")]
+    if not inference.spare_clusters:
+        message = (
+            f"There are {clusters} clusters for {len(columns)} coefficients, so the sandwich is singular and there are "
+            "no intervals or p-values. It needs more clusters than coefficients: remove terms or merge levels."
+        )
+        return [Notice("singular_sandwich", message, about="errors")]
+
+    notices = []
+    identity = np.eye(len(columns))
+    undefined = np.isnan(inference.standard_errors(identity))
+    if undefined.any():
+        lone = inference.rests_on_one_cluster(identity)
+        cause = "a single cluster carries the information" if lone.any() else "the clusters do not differ in it"
+        message = (
+            f"There is no standard error, interval or p-value for "
+            f"{listed([quoted(columns[j].label) for j in np.flatnonzero(undefined)])}: {cause}, so the sandwich is "
+            "singular there. Merge the level with another, or remove the term."
+        )
+        notices.append(Notice("singular_sandwich", message, about="errors"))
+    effective = np.where(undefined, np.inf, inference.effective_clusters)
+    weakest = int(effective.argmin())
+    support = (
+        f"{quoted(columns[weakest].label)} rests in effect on {effective[weakest]:.0f} of the {clusters:,} clusters"
+    )
+    if inference.method == "sandwich" and not inference.plain_is_enough and np.isfinite(effective[weakest]):
+        message = f"Plain sandwich intervals tend to be too narrow here, and p-values too small: {support}."
+        notices.append(Notice("sandwich_undercovers", message, about="errors", remedies=_AUTOMATIC))
+    elif effective[weakest] < _FEW:
+        message = f"{support}. Its interval is widened to allow for that, and is still only approximate."
+        notices.append(Notice("few_effective_clusters", message, "note", "errors"))
+    return notices
+
+
+def _about_correlation(design: Design, inference: Inference) -> list[Notice]:
+    spec, state = design.spec, inference.sandwich.state
+    notices = spacing_notices(design.visits, spec) if spec.needs_time and design.visits else []
+    if state.panel.largest == 1:
+        message = (
+            f"Every value of {quoted(spec.cluster)} has one row, so there is no correlation to estimate, and the fit is "
+            "a Poisson regression with robust errors. Check the cluster column if you expected repeated rows."
+        )
+        notices.append(Notice("single_row_clusters", message, about="correlation"))
+    elif missing := int(np.isnan(state.correlation.parameters).sum()):
+        message = f"No cluster has a pair of rows for {counted(missing, 'correlation parameter')}, shown as undefined."
+        notices.append(Notice("unobserved_pairs", message, "note", "correlation"))
+    if spec.variance != "poisson" and spec.kappa is None and state.kappa == 0:
+        message = "The counts vary no more than Poisson counts do, so κ is estimated as 0 and the variance is Poisson."
+        notices.append(Notice("kappa_zero", message, "note"))
+    return notices

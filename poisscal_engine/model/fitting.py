@@ -1,0 +1,45 @@
+"""Fit a specification to a table."""
+
+import pandas as pd
+
+from poisscal_engine.design.design import build_design
+from poisscal_engine.gee.basis import condition
+from poisscal_engine.gee.covariance import Sandwich
+from poisscal_engine.gee.failures import Failure, InvalidCorrelation, NoConvergence
+from poisscal_engine.gee.inference import Inference
+from poisscal_engine.gee.solver import solve
+from poisscal_engine.model.cautions import cautions
+from poisscal_engine.model.diagnosis import explain, refuse_separation
+from poisscal_engine.model.fit import Fit
+from poisscal_engine.model.working import equations_of, panel_of
+from poisscal_engine.progress import Progress, silent
+from poisscal_engine.spec import ModelSpec
+
+
+def fit_model(table: pd.DataFrame, spec: ModelSpec, progress: Progress = silent) -> Fit:
+    """A converged fit with a valid working correlation; anything else raises a `PoisscalError`."""
+    progress("Checking the data")
+    design = build_design(table, spec)
+    progress("Arranging the clusters")
+    try:
+        panel, transform = condition(panel_of(design))
+        try:
+            root = solve(equations_of(design, panel), progress)
+        except (NoConvergence, InvalidCorrelation):
+            refuse_separation(design, panel, transform)
+            raise
+    except Failure as failure:
+        raise explain(failure, design) from None
+    if root.degenerate:
+        refuse_separation(design, panel, transform)
+
+    progress("Computing standard errors")
+    stata, clusters = spec.convention == "stata", panel.clusters
+    inference = Inference(
+        Sandwich.at(root.state),
+        transform,
+        asked=spec.se,
+        model_scale=1.0 if stata else root.state.scale,
+        sandwich_factor=clusters / (clusters - 1) if stata and clusters > 1 else 1.0,
+    )
+    return Fit(design, inference, root.iterations, (*design.notices, *cautions(design, inference)))

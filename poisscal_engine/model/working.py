@@ -1,0 +1,122 @@
+"""The estimating equations that a specification asks for."""
+
+import numpy as np
+
+from poisscal_engine import limits
+from poisscal_engine.design.choices import simpler_structures
+from poisscal_engine.design.design import Design
+from poisscal_engine.errors import DataError, LimitError, ModelError
+from poisscal_engine.gee.correlation import Autoregressive, Correlation, Exchangeable
+from poisscal_engine.gee.equations import Equations
+from poisscal_engine.gee.lags import find_lags, visits
+from poisscal_engine.gee.panel import Block, Panel, Rows, lay_out
+from poisscal_engine.gee.patterned import Stationary, Unstructured, find_patterns
+from poisscal_engine.phrases import counted, named_rows, quoted
+from poisscal_engine.spec import STRUCTURE_NAMES
+
+
+def panel_of(design: Design) -> Panel:
+    ranks = design.visits.ranks if design.spec.needs_time and design.visits else None
+    panel = lay_out(
+        Rows(
+            matrix=design.matrix,
+            width=design.coding.width,
+            count=design.count,
+            exposure=design.exposure,
+            weights=design.weights,
+            cluster=design.clusters.codes,
+            visit=None if ranks is None else ranks.codes,
+        )
+    )
+    if ranks is not None:
+        _refuse_repeated_times(design, panel)
+    return panel
+
+
+def equations_of(design: Design, panel: Panel) -> Equations:
+    spec = design.spec
+    return Equations(
+        panel,
+        _correlation(design, panel),
+        kappa=0.0 if spec.variance == "poisson" else spec.kappa,
+        spent=panel.width if spec.convention == "sas" else 0,
+    )
+
+
+def _correlation(design: Design, panel: Panel) -> Correlation:
+    spec = design.spec
+    if spec.correlation == "independence":
+        return Correlation()
+    if not spec.needs_time:
+        fixed = spec.correlation == "fixed"
+        return Exchangeable(
+            alpha=np.array(spec.fixed_correlation if fixed else [0.0]), fixed=fixed, largest=panel.largest
+        )
+    assert design.visits is not None
+    count = len(design.visits.ranks)
+    ranks = np.arange(count, dtype=float)
+    if spec.correlation == "ar1":
+        lags = find_lags(panel, ranks)
+        return Autoregressive(alpha=np.zeros(1), lags=lags, times=ranks, first_lag_only=spec.convention == "sas")
+    if spec.correlation == "ar1-elapsed":
+        times = design.visits.times
+        assert times is not None
+        span = sum(panel.map(lambda block: np.sum(times[visits(block)[-1]] - times[visits(block)[0]])))
+        gap = span / (panel.rows - panel.clusters) if span else 1.0
+        return Autoregressive(alpha=np.zeros(1), lags=find_lags(panel, times), times=times, unit=gap, positive=True)
+
+    _check_matrix_size(design, panel, count)
+    if spec.correlation in ("toeplitz", "m-dependent"):
+        reach = count - 1 if spec.correlation == "toeplitz" else min(spec.lags, count - 1)
+        return Stationary(alpha=np.zeros(reach), patterns=find_patterns(panel), lags=find_lags(panel, ranks))
+    first, second = np.triu_indices(count, 1)
+    fixed = spec.correlation == "fixed"
+    if fixed and len(spec.fixed_correlation) != len(first):
+        raise ModelError(
+            f"The fixed correlation has {counted(len(spec.fixed_correlation), 'value')}, but the {count} visits in "
+            f"{quoted(spec.time)} make {counted(len(first), 'pair')}. Give one value for every pair, or one each in "
+            "the order 1:2, 1:3, … 2:3, …",
+            code="bad_choice",
+        )
+    alpha = np.array(spec.fixed_correlation) if fixed else np.zeros(len(first))
+    return Unstructured(
+        alpha=alpha, fixed=fixed, patterns=find_patterns(panel), upper=(first, second), visit_count=count
+    )
+
+
+def _check_matrix_size(design: Design, panel: Panel, visit_count: int) -> None:
+    spec = design.spec
+    most = {"m-dependent": visit_count, "toeplitz": limits.MATRIX_CLUSTER_ROWS}.get(spec.correlation)
+    most = most or limits.UNSTRUCTURED_VISITS
+    if visit_count > most:
+        excess = f"{quoted(spec.time)} has {visit_count:,} distinct times; the limit is {most:,}"
+    elif panel.largest > limits.MATRIX_CLUSTER_ROWS:
+        excess = f"a cluster has {panel.largest:,} rows; the limit is {limits.MATRIX_CLUSTER_ROWS:,}"
+    else:
+        return
+    raise LimitError(
+        f"For the {STRUCTURE_NAMES[spec.correlation]} correlation, {excess}. Choose a simpler structure.",
+        code="too_many_visits",
+        remedies=simpler_structures(spec),
+    )
+
+
+def _refuse_repeated_times(design: Design, panel: Panel) -> None:
+    def repeated(block: Block) -> np.ndarray:
+        same = visits(block)[1:] == visits(block)[:-1]
+        if block.padded:
+            same &= block.real[1:]
+        return np.concatenate([block.rows[1:][same], block.rows[:-1][same]]) if same.any() else block.rows[0, :0]
+
+    if not len(rows := np.concatenate(panel.map(repeated))):
+        return
+    assert design.visits is not None
+    spec, rows, ranks = design.spec, np.unique(rows), design.visits.ranks
+    raise DataError(
+        f"The time {quoted(spec.time)} repeats within a cluster in {named_rows(design.table, design.rows[rows])}: "
+        f"{spec.cluster} {design.clusters.label(design.clusters.codes[rows[0]])} has "
+        f"{quoted(ranks.label(ranks.codes[rows[0]]))} more than once. The {STRUCTURE_NAMES[spec.correlation]} "
+        "correlation needs one row for each time. Correct or sum those rows, or choose a structure that needs no time.",
+        code="repeated_time",
+        remedies=simpler_structures(spec),
+    )

@@ -1,0 +1,40 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("the folder of public data, ../shared, is absent")
+    return SHARED
+
+
+@pytest.fixture
+def panel():
+    """60 simulated clusters of up to five visits, with skipped visits and single-row clusters."""
+    rng = np.random.default_rng(20)
+    clusters, visits = 60, 5
+    rows = clusters * visits
+    table = pd.DataFrame(
+        {
+            "id": np.repeat(np.arange(1, clusters + 1), visits),
+            "visit": np.tile(np.arange(1, visits + 1), clusters),
+            "weeks": rng.uniform(1, 4, rows).round(2),
+            "arm": np.repeat(np.resize(["control", "high", "low"], clusters), visits),
+            "x": rng.normal(size=rows).round(3),
+            "w": rng.uniform(0.5, 2, rows).round(2),
+        }
+    )
+    frailty = np.repeat(rng.gamma(6, 1 / 6, clusters), visits)
+    log_rate = 0.4 + 0.2 * table.x + table.arm.map({"control": 0, "low": -0.2, "high": -0.4})
+    table.insert(2, "y", rng.poisson(frailty * table.weeks * np.exp(log_rate)))
+    kept = (rng.random(rows) < 0.8) & (table.id > 3) | (table.visit == table.id % visits + 1)
+    return table[kept].reset_index(drop=True)
