@@ -1,0 +1,1 @@
+"""Observed against predicted counts, with uncertainty that allows for clusters and for estimation."""
