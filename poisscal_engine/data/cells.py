@@ -1,0 +1,71 @@
+"""What a format's reader hands on, and the operations on text cells that the later stages share."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from poisscal_engine.arrays import Mask
+from poisscal_engine.notices import Notice
+
+Cells = pa.ChunkedArray
+"""One column, or its distinct values."""
+
+SAMPLE = 200  # rows that show how a file is laid out
+PADDING = " \t\r\n\x00\x1a\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Every cell of a text file or a sheet, as trimmed text, before any row is known to be the header."""
+
+    columns: list[Cells]
+    found: Mapping[str, Any]  # the reading options that the reader settled
+    sheets: tuple[str, ...] = ()
+    ragged: Mapping[int, int] = field(default_factory=dict)  # row → its cells, where not one for each column
+    notices: tuple[Notice, ...] = ()
+
+    def rows(self, start: int, stop: int) -> list[tuple[str, ...]]:
+        return list(zip(*(column[start:stop].to_pylist() for column in self.columns), strict=True))
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A column of a file that declares its types. `labels` are its value labels, in their order."""
+
+    name: str
+    values: Cells
+    labels: Mapping[Any, str] = field(default_factory=dict)
+    ordered: bool = False
+    description: str = ""
+
+
+def text_cells(texts: Sequence[str | None]) -> Cells:
+    return pa.chunked_array([pa.array(texts, pa.string())])
+
+
+def transposed(rows: Sequence[Sequence[str]]) -> list[Cells]:
+    return [text_cells(column) for column in zip_longest(*rows, fillvalue="")]
+
+
+def trimmed(cells: Cells) -> Cells:
+    return pc.utf8_trim(cells, PADDING)
+
+
+def blanked(cells: Cells, codes: Sequence[str]) -> Cells:
+    """With these codes made missing."""
+    coded = pc.is_in(cells, pa.array(codes, cells.type))
+    return pc.if_else(coded, None, cells) if pc.any(coded).as_py() else cells
+
+
+def matches(cells: Cells, pattern: str) -> Mask:
+    """Which cells match as a whole. A missing cell does not."""
+    return pc.match_substring_regex(cells, f"^(?:{pattern})$").fill_null(False).to_numpy()
+
+
+def every(cells: Cells, pattern: str) -> bool:
+    """Whether all cells match or are missing. Most columns that fail do so at the top, which is tried first."""
+    return all(matches(part, pattern).sum() + part.null_count == len(part) for part in (cells[:SAMPLE], cells))

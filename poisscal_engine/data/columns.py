@@ -1,0 +1,65 @@
+"""The three kinds of column: numbers, dates, and text held as categories."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from poisscal_engine.arrays import Codes
+from poisscal_engine.data.cells import Cells, every, text_cells
+from poisscal_engine.data.source import Kind
+from poisscal_engine.labels import label, natural_key
+
+
+def column_kind(column: pd.Series) -> Kind:
+    return "date" if column.dtype.kind == "M" else "number" if column.dtype.kind in "iuf" else "text"
+
+
+def distinct(cells: Cells) -> tuple[Codes, Cells]:
+    """Each row's place among the distinct values, or -1 if it is missing, and those values."""
+    encoded = cells.dictionary_encode().combine_chunks()
+    return encoded.indices.fill_null(-1).to_numpy(), pa.chunked_array([encoded.dictionary])
+
+
+def categorical(codes: Codes, levels: Cells | Sequence[str | None], *, ordered: bool = False) -> pd.Categorical:
+    """Rows with the text `levels[codes]`. Levels may repeat or be missing, and keep their order."""
+    merged, texts = distinct(levels if isinstance(levels, Cells) else text_cells(levels))
+    dtype = pd.CategoricalDtype(pd.Index(pd.array(texts, dtype="str")), ordered)
+    return pd.Categorical.from_codes(np.append(merged, -1)[codes], dtype=dtype, validate=False)
+
+
+def in_natural_order(codes: Codes, levels: Cells) -> pd.Categorical:
+    """As `categorical`, with 'Week 2' before 'Week 12'."""
+    order = _natural_order(levels.fill_null(""))
+    ranks = np.full(len(order) + 1, -1)
+    ranks[order] = np.arange(len(order))
+    return categorical(ranks[codes], levels.take(order))
+
+
+def _natural_order(levels: Cells) -> Codes:
+    if len(levels) > 1000:  # ids, whose numbers mostly stand in fixed places, so that plain sorting is natural
+        shapes = pc.unique(pc.replace_substring_regex(levels[:1000], r"\d", "0"))
+        if len(shapes) == 1 and every(levels, _shape_pattern(shapes[0].as_py())):
+            return pc.sort_indices(levels).to_numpy().astype(np.intp)
+    keys = [natural_key(text) for text in levels.to_pylist()]
+    return np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.intp)
+
+
+def _shape_pattern(shape: str) -> str:
+    return "".join(r"\d" if character == "0" else rf"\x{{{ord(character):x}}}" for character in shape)
+
+
+def as_text(column: pd.Series) -> pd.Categorical:
+    """Any column as categories named by their labels. Numbers and dates keep their order."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        if column.dtype.categories.dtype == "str":
+            return column.array
+        codes, values, ordered = column.cat.codes.to_numpy(), column.cat.categories, column.cat.ordered
+    elif column_kind(column) == "text":
+        codes, values = pd.factorize(column)
+        return in_natural_order(codes, text_cells([label(value) for value in values]))
+    else:
+        (codes, values), ordered = pd.factorize(column, sort=True), True
+    return categorical(codes, [label(value) for value in values], ordered=ordered)

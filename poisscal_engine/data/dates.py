@@ -1,0 +1,76 @@
+"""Dates as people write them."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from poisscal_engine.data.cells import Cells
+from poisscal_engine.data.source import DateOrder
+
+Dates = NDArray[np.datetime64]
+
+ORDER_NAMES: dict[DateOrder, str] = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+LAST_SHORT_YEAR = 2039  # two-digit years stand for the hundred years that end here
+
+_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_MONTH_NUMBERS = {name[:length]: number for number, name in enumerate(_MONTHS, 1) for length in (3, 4, 9)}
+_NAME = f"(?P<month>{'|'.join(_MONTH_NUMBERS)})\\.?"
+_DAY, _MONTH, _YEAR = r"(?P<day>\d\d?)", r"(?P<month>\d\d?)", r"(?P<year>[12]\d{3}|\d\d)"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_TIME = (
+    r"(?:(?:[t :]|, )(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
+    r" ?(?:z|utc|gmt)?(?:(?P<sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?)?"
+)
+_PLAIN = (
+    rf"(?P<year>[12]\d{{3}})[-/.]{_MONTH}[-/.]{_DAY}",
+    rf"{_WEEKDAY}{_DAY}(?:st|nd|rd|th|\.)?[-/ ]?{_NAME}[-/, ]*{_YEAR}",
+    rf"{_WEEKDAY}{_NAME}[-/ ]{_DAY}(?:st|nd|rd|th)?[-/, ]+{_YEAR}",
+    rf"(?P<day>){_NAME}[- ](?P<year>[12]\d{{3}})",
+)
+_BY_ORDER: dict[DateOrder, str] = {
+    "dmy": rf"{_DAY}[-/.]{_MONTH}[-/.]{_YEAR}",
+    "mdy": rf"{_MONTH}[-/.]{_DAY}[-/.]{_YEAR}",
+    "ymd": rf"(?P<year>\d\d)[-/.]{_MONTH}[-/.]{_DAY}",
+}
+_COMPACT = r"(?P<year>[12]\d{3})(?P<month>\d\d)(?P<day>\d\d)"
+
+ANY = f"(?i:(?:{'|'.join((*_PLAIN, _BY_ORDER['dmy']))}){_TIME})"
+SHORT_YEAR = rf"(?i:(?:\d\d?[-/.]\d\d?[-/.]|.*[a-z]{{3}}(?:[-/, ]*|.*, ))\d\d{_TIME})"
+MAYBE_YEAR_FIRST = r"\d\d-\d\d-\d\d(?:\D.*)?"
+
+
+def parse(texts: Cells, order: DateOrder) -> Dates:
+    """NaT where a text is no date. Times whose offsets from UTC differ are put into UTC."""
+    texts = pc.utf8_lower(texts)
+    dates = np.full(len(texts), np.datetime64("NaT", "us"))
+    offsets = np.zeros(len(texts), "timedelta64[m]")
+    for form in (*_PLAIN, _BY_ORDER[order], _COMPACT):
+        left = np.flatnonzero(np.isnat(dates))
+        parts = pc.extract_regex(texts.take(left), f"^{form}{_TIME}$")
+        found = left[parts.is_valid().to_numpy()]
+        if len(found):
+            dates[found], offsets[found] = _assemble(parts.drop_null())
+    return dates - offsets if len(np.unique(offsets[~np.isnat(dates)])) > 1 else dates
+
+
+def _assemble(parts: Cells) -> tuple[Dates, NDArray[np.timedelta64]]:
+    def number(name: str, absent: str = "0") -> NDArray[np.float64]:
+        text = pc.struct_field(parts, name)
+        return pc.if_else(pc.equal(text, ""), absent, text).cast(pa.float64()).to_numpy()
+
+    def has(name: str, text: str) -> NDArray[np.bool_]:
+        return pc.equal(pc.struct_field(parts, name), text).to_numpy()
+
+    spelt = pc.struct_field(parts, "month").combine_chunks().dictionary_encode()
+    month = np.array([_MONTH_NUMBERS.get(text) or int(text) for text in spelt.dictionary.to_pylist()])[spelt.indices]
+    year = number("year").astype(int)
+    year = np.where(year < 100, LAST_SHORT_YEAR - (LAST_SHORT_YEAR - year) % 100, year)
+    first = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
+    day = first.astype("datetime64[D]") + (number("day", "1").astype(int) - 1).astype("timedelta64[D]")
+    hour = np.where(has("half", ""), number("hour"), number("hour") % 12 + 12 * has("half", "pm"))
+    seconds = 3600 * hour + 60 * number("minute") + number("second")
+    dates = day + np.rint(seconds * 1e6).astype("timedelta64[us]")
+    real = (month >= 1) & (month <= 12) & (day.astype("datetime64[M]") == first)
+    offsets = np.where(has("sign", "-"), -1, 1) * (60 * number("zone_hour") + number("zone_minute"))
+    return np.where(real, dates, np.datetime64("NaT", "us")), offsets.astype("timedelta64[m]")

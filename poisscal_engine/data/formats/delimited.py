@@ -1,0 +1,135 @@
+"""CSV, TSV and other text with one row to a line."""
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from itertools import islice
+
+import charset_normalizer
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from poisscal_engine.data.cells import SAMPLE, Cells, Grid, transposed, trimmed
+from poisscal_engine.data.formats.damage import damaged
+from poisscal_engine.data.source import Source, check_size
+from poisscal_engine.errors import DataError
+from poisscal_engine.phrases import quoted
+
+SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
+"""Where two fit equally, the earlier is meant: commas and spaces also occur inside values."""
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_HEAD_BYTES = 2**20
+
+
+def load(source: Source) -> Grid:
+    data, encoding = _as_utf8(source)
+    head = data[:_HEAD_BYTES].decode(errors="ignore")
+    if head.count("\0") > len(head) / 100:
+        raise _not_text(source)
+    separator = source.options.separator or _find_separator(head)
+    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
+        raise DataError(f"The separator must be one plain character, not {quoted(separator)}.", code="bad_option")
+    width = _usual_width(head, separator)[1]
+    check_size(0, width)
+    if separator == " ":
+        data = re.sub(rb'[ \t]*("[^"]*"|[^\s"]+)[ \t]*', rb"\1\t", data)
+    delimiter = "\t" if separator == " " else separator
+    try:
+        columns, ragged = _split(data, delimiter, width + (separator == " "))
+    except (pa.ArrowInvalid, csv.Error) as error:
+        raise damaged(source, "a table", "a quotation mark is never closed, or a line is too long") from error
+    if b'"' in data:
+        _check_quotes(columns, delimiter, width)
+        if f'{delimiter} "' in head:  # a space before a quotation mark hides it from the parser
+            columns = [pc.replace_substring_regex(cells, r'^ +"(.*)" *$', r"\1") for cells in columns]
+    return Grid([trimmed(cells) for cells in columns], {"encoding": encoding, "separator": separator}, ragged=ragged)
+
+
+def _as_utf8(source: Source) -> tuple[bytes, str]:
+    encoding = source.options.encoding
+    if encoding is None:
+        match = charset_normalizer.from_bytes(source.data, cp_isolation=_ENCODINGS, threshold=10).best()
+        if match is None:
+            raise _not_text(source)
+        encoding = match.encoding
+    try:
+        return source.data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8), codecs.lookup(encoding).name
+    except (UnicodeError, LookupError) as error:
+        message = f"{quoted(source.name)} is not text in the encoding {quoted(encoding)}. Choose another."
+        raise DataError(message, code="bad_encoding") from error
+
+
+def _not_text(source: Source) -> DataError:
+    return DataError(
+        f"{quoted(source.name)} is not a table in a format that PoissCal reads, or is text in an unusual encoding. "
+        "Save it as CSV (UTF-8) or xlsx, or choose its encoding.",
+        code="not_a_table",
+    )
+
+
+def _find_separator(head: str) -> str:
+    if declared := re.match(r'"?sep=(.)"?[\r\n]', head):  # Excel's own note
+        return declared[1]
+    fits = {separator: _usual_width(head, separator)[0] for separator in SEPARATORS}
+    fits[" "] //= 3  # titles and labels are full of spaces
+    return max(fits, key=fits.__getitem__) if any(fits.values()) else ","
+
+
+def _usual_width(head: str, separator: str) -> tuple[int, int]:
+    """How many of the first rows share the commonest number of cells above one, and that number."""
+    lines = io.StringIO(head, newline=None)
+    rows = csv.reader((line.strip(" \n") + "\n" for line in lines), delimiter=separator, skipinitialspace=True)
+    widths: Counter[int] = Counter()
+    try:
+        widths.update(len(row) for row in islice(rows, SAMPLE) if len(row) > 1)
+    except csv.Error:  # a cell without end, which the parser will report
+        widths[1] = 0
+    return max(((count, width) for width, count in widths.items()), default=(0, 1))
+
+
+def _split(data: bytes, delimiter: str, width: int) -> tuple[list[Cells], dict[int, int]]:
+    """The columns, and the number of cells in each row that does not fill them all."""
+    odd: dict[int, str] = {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        odd[row.number - 1] = row.text
+        return "skip"
+
+    names = [str(place) for place in range(width)]
+    columns = pyarrow.csv.read_csv(
+        pa.BufferReader(data or b"\n"),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**24),  # threads lose row numbers
+        pyarrow.csv.ParseOptions(
+            delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+    ).columns
+    if not odd:
+        return columns, {}
+    rows = [next(csv.reader([text], delimiter=delimiter, skipinitialspace=True)) for text in odd.values()]
+    check_size(0, max(map(len, rows)))
+    aside = transposed([*rows, [""] * width])
+    regular = len(columns[0])
+    places = np.delete(np.arange(regular + len(odd)), list(odd))
+    order = np.argsort(np.concatenate([places, list(odd)]), kind="stable")
+    columns += [pa.chunked_array([pa.repeat("", regular)])] * (len(aside) - width)
+    columns = [pa.chunked_array(a.chunks + b.chunks).take(order) for a, b in zip(columns, aside, strict=True)]
+    ragged = dict(zip(odd, map(len, rows), strict=True))
+    return columns, ragged if len(aside) == width else dict.fromkeys(places.tolist(), width) | ragged
+
+
+def _check_quotes(columns: list[Cells], delimiter: str, width: int) -> None:
+    """A quotation mark that is never closed turns the rows after it into one cell."""
+    row_inside = rf"[\r\n](?:[^\r\n]*\x{{{ord(delimiter):x}}}){{{min(max(width - 1, 1), 100)}}}"
+    for cells in columns:
+        if (row := pc.index(pc.match_substring_regex(cells, row_inside), True).as_py()) >= 0:
+            raise DataError(
+                f"A quotation mark in row {row + 1} of the file is not closed, so the rows after it would be lost. "
+                "Close it or remove it.",
+                code="open_quote",
+            )

@@ -1,0 +1,230 @@
+"""Decide what a column of text cells holds, and ask where it could be read in two ways."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from poisscal_engine.arrays import Codes, Mask
+from poisscal_engine.data import dates, numbers
+from poisscal_engine.data.cells import Cells, blanked, every, matches, text_cells
+from poisscal_engine.data.columns import distinct, in_natural_order
+from poisscal_engine.data.questions import Question, choice, reading_notice, with_question
+from poisscal_engine.data.source import DateOrder, Decimal, Kind, ReadOptions
+from poisscal_engine.labels import label
+from poisscal_engine.notices import Notice, Remedy
+from poisscal_engine.phrases import SHOWN, listed, named_rows, quoted
+
+_FEW_LEVELS = 12  # up to this many values such as '10 mg' are taken for categories
+_MOST_CODES = 30  # that one answer offers to treat as missing
+_NO_VALUE = r"(?i:na|nan|n/a|#n/a|null)"
+
+
+@dataclass(frozen=True)
+class Typed:
+    """`shown` holds the decimal mark or date order that the column proves, as a reading option."""
+
+    values: Any
+    question: Question | None = None
+    notices: tuple[Notice, ...] = ()
+    shown: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class TextColumn:
+    """Trimmed cells. `index` numbers the rows in messages; `workbook` says that points were written by the reader."""
+
+    name: str
+    cells: Cells
+    options: ReadOptions
+    index: pd.Index
+    workbook: bool = False
+
+    def typed(self, kind: Kind | None = None) -> Typed:
+        """The column as the kind given, or else as the kind that its cells suggest."""
+        column = replace(self, cells=blanked(self.cells, ("", ".", *self._codes)))
+        return column._typed(kind)
+
+    @property
+    def _codes(self) -> tuple[str, ...]:
+        return (*self.options.missing, *self.options.missing_in.get(self.name, ()))
+
+    def _typed(self, kind: Kind | None) -> Typed:
+        if kind == "text":
+            return self._text(*distinct(self.cells))
+        cells = blanked(self.cells, numbers.MISSING)
+        if kind is None and cells.null_count == len(cells) > self.cells.null_count:
+            return self._text(*distinct(self.cells))
+        if kind != "date" and (typed := self._numbers(cells, declared=kind == "number")):
+            return typed
+        codes, levels = distinct(cells)
+        sizes = np.bincount(codes + 1, minlength=len(levels) + 1)[1:]
+
+        def mostly(fits: Mask) -> bool:
+            return bool(fits.any() and (2 * fits.sum() >= len(fits) or 2 * sizes[fits].sum() >= sizes.sum()))
+
+        if kind == "date" or (kind is None and mostly(matches(levels, dates.ANY))):
+            return self._dates(codes, levels)
+        tidy = pc.utf8_normalize(levels, "NFKC")
+        if kind == "number" or mostly(matches(tidy, numbers.ANY)):
+            return self._awkward_numbers(codes, tidy, declared=kind == "number")
+        if len(levels) > _FEW_LEVELS and numbers.looks_measured(tidy):
+            message = f"holds numbers with something attached, such as {quoted(levels[0])}, so it was read as text."
+            return self._ask("numbers_with_units", message, *self._unit_choice(tidy), labels_ok=True)
+        return self._text(*((codes, levels) if cells is self.cells else distinct(self.cells)))
+
+    def _numbers(self, cells: Cells, *, declared: bool) -> Typed | None:
+        """None unless every cell is a number under one decimal mark."""
+        if every(cells, numbers.WHOLE):
+            return self._parsed(cells, ".")
+        allowed = (self.options.decimal,) if self.options.decimal else numbers.MARKS
+        marks = [mark for mark in allowed if every(cells, numbers.pattern(mark, padded=declared))]
+        if not marks:
+            return None
+        if not self.options.decimal and (len(marks) == 2 or self.workbook):
+            doubtful = matches(cells, ".*,.*" if self.workbook else ".*[.,].*")
+            if doubtful.any():
+                return self._ask_decimal(doubtful, "can be read with a decimal point or with a decimal comma")
+            return self._parsed(cells, ".")
+        if not declared and every(cells, r"[1-9]\d*\.[1-9]\d*") and (twins := _twin_codes(cells)):
+            message = f"holds both {twins}, which are one number but may be different codes."
+            return self._ask("codes_or_numbers", message, self._type_choice("number"))
+        return replace(self._parsed(cells, marks[0]), shown={"decimal": marks[0]})
+
+    def _parsed(self, cells: Cells, mark: Decimal) -> Typed:
+        values = numbers.parse(cells, mark)
+        codes = text_cells(self._codes)
+        coded = numbers.parse(codes.filter(matches(codes, numbers.pattern(mark))), mark)  # -99 also means -99.0
+        return Typed(np.where(np.isin(values, coded), np.nan, values) if np.isin(coded, values).any() else values)
+
+    def _awkward_numbers(self, codes: Codes, levels: Cells, *, declared: bool) -> Typed:
+        levels = (numbers.without_unit(levels) if declared else None) or levels
+        cells = levels.take(pc.if_else(codes < 0, None, codes))
+        if typed := self._numbers(cells, declared=declared):
+            return typed
+        fits = matches(levels, numbers.pattern(self.options.decimal) if self.options.decimal else numbers.ANY)
+        if not fits.all():
+            return self._ask_misfits("number", np.append(~fits, False)[codes], *self._unit_choice(levels))
+        if not declared and (padded := matches(cells, numbers.PADDED)).any():
+            message = f"has values such as {self._where(padded)}, so it was read as codes, not as numbers."
+            plain = Typed(in_natural_order(codes, levels))
+            return self._ask("codes_or_numbers", message, self._type_choice("number"), labels_ok=True, text=plain)
+        odd = min((~matches(cells, numbers.pattern(mark)) & (codes >= 0) for mark in numbers.MARKS), key=np.sum)
+        if odd.any():
+            return self._ask_decimal(odd, "cannot be read with the decimal mark that the other rows use")
+        return self._numbers(cells, declared=True) or self._text(codes, levels)
+
+    def _dates(self, codes: Codes, levels: Cells) -> Typed:
+        orders: list[DateOrder] = ["dmy", "mdy", "ymd"] if every(levels, dates.MAYBE_YEAR_FIRST) else ["dmy", "mdy"]
+        if self.options.date_order:
+            orders = [self.options.date_order]
+        readings = {order: dates.parse(levels, order) for order in orders}
+        whole = [order for order in orders if not np.isnat(readings[order]).any()]
+        if not whole:
+            failed = min((np.isnat(reading) for reading in readings.values()), key=np.sum)
+            return self._ask_misfits("date", np.append(failed, False)[codes])
+        values = readings[whole[0]]
+        differs = np.any([readings[order] != values for order in whole], axis=0)
+        if differs.any():
+            ways = " or ".join(dates.ORDER_NAMES[order] for order in whole)
+            return self._ask(
+                "ambiguous_date",
+                f"has dates that can be read {ways}: {self._where(np.append(differs, False)[codes])}.",
+                *(choice(f"Read dates {dates.ORDER_NAMES[order]}", date_order=order) for order in whole),
+            )
+        notices = []
+        if matches(levels, dates.SHORT_YEAR).any():
+            span = f"{dates.LAST_SHORT_YEAR - 99} to {dates.LAST_SHORT_YEAR}"
+            notices.append(reading_notice("short_years", f"Two-digit years in {quoted(self.name)} are read as {span}."))
+        shown: dict[str, str] = {"date_order": whole[0]} if len(whole) == 1 else {}
+        return Typed(np.append(values, np.datetime64("NaT", "us"))[codes], None, tuple(notices), shown)
+
+    def _text(self, codes: Codes, levels: Cells) -> Typed:
+        if not pc.all(pc.string_is_ascii(levels), min_count=0).as_py():
+            levels = pc.replace_substring(pc.utf8_normalize(levels, "NFC"), "\u00a0", " ")
+        answer = self.options.case.get(self.name)
+        groups, folded = distinct(pc.replace_substring_regex(pc.utf8_lower(levels), r"\s\s+", " "))
+        if answer != "keep" and len(folded) < len(pc.unique(levels)):
+            by_use = np.lexsort((-np.bincount(codes + 1)[1:], groups))
+            usual = levels.take(by_use[np.searchsorted(groups[by_use], groups)])
+            if answer is None:
+                return self._ask_case(codes, levels, usual)
+            levels = usual
+        notices = []
+        if blanks := levels.filter(matches(levels, _NO_VALUE)).to_pylist():
+            message = f"In {quoted(self.name)}, {_quoted(blanks)} is kept as a label, not as a missing value."
+            notices.append(reading_notice("label_kept", message, self._missing_choice(blanks)))
+        return Typed(in_natural_order(codes, levels), None, tuple(notices))
+
+    def _ask_case(self, codes: Codes, levels: Cells, usual: Cells) -> Typed:
+        rare = np.append(pc.not_equal(levels, usual).to_numpy(), False)[codes]
+        message = (
+            f"Column {quoted(self.name)} has levels that differ only by case or spacing: {self._where(rare)}, "
+            f"beside {quoted(usual[int(codes[rare][0])])}. Say whether they are the same."
+        )
+        merge = choice("Merge them", case=self.options.case | {self.name: "merge"})
+        keep = choice("Keep them apart", case=self.options.case | {self.name: "keep"})
+        question = Question(reading_notice("levels_differ_by_case", message, merge, keep, warn=True))
+        return Typed(with_question(in_natural_order(codes, levels), question), question)
+
+    def _ask_decimal(self, rows: Mask, trouble: str) -> Typed:
+        return self._ask(
+            "ambiguous_number",
+            f"has numbers that {trouble}: {self._where(rows)}.",
+            choice("Decimal point (1,234.5)", decimal="."),
+            choice("Decimal comma (1.234,5)", decimal=","),
+        )
+
+    def _ask_misfits(self, kind: Kind, rows: Mask, *choices: Remedy) -> Typed:
+        misfits = pc.unique(self.cells.filter(rows))
+        if len(misfits) <= _MOST_CODES:
+            choices = (*choices, self._missing_choice(misfits.to_pylist()))
+        message = f"should hold {kind}s, but has {self._where(rows)}. Correct the file, or say how to read it."
+        return self._ask(f"not_a_{kind}", message, *choices)
+
+    def _ask(
+        self, code: str, message: str, *choices: Remedy, labels_ok: bool = False, text: Typed | None = None
+    ) -> Typed:
+        notice = reading_notice(
+            code, f"Column {quoted(self.name)} {message}", *choices, self._type_choice("text"), warn=True
+        )
+        text = text or (self._text(*distinct(self.cells)) if labels_ok else None)
+        if text and text.question:
+            return text
+        question = Question(notice, labels_ok)
+        return Typed(
+            with_question(text.values if text else in_natural_order(*distinct(self.cells)), question), question
+        )
+
+    def _where(self, rows: Mask) -> str:
+        """'“n/a” and “<5” in rows 3 and 9'."""
+        values = pc.unique(self.cells.filter(rows))
+        places = named_rows(pd.DataFrame(index=self.index), np.flatnonzero(rows))
+        return f"{_quoted(values[:SHOWN].to_pylist(), len(values))} in {places}"
+
+    def _type_choice(self, kind: Kind) -> Remedy:
+        text = "Keep it as text" if kind == "text" else f"Read it as {kind}s"
+        return choice(text, types=self.options.types | {self.name: kind})
+
+    def _unit_choice(self, levels: Cells) -> list[Remedy]:
+        possible = self.options.types.get(self.name) != "number" and numbers.without_unit(levels)
+        return [self._type_choice("number")] if possible else []
+
+    def _missing_choice(self, codes: Sequence[str]) -> Remedy:
+        known = self.options.missing_in
+        text = f"Treat {quoted(codes[0]) if len(codes) == 1 else 'them'} as missing"
+        return choice(text, missing_in=known | {self.name: (*known.get(self.name, ()), *codes)})
+
+
+def _twin_codes(cells: Cells) -> str | None:
+    """'“1.1” and “1.10”', if the cells number things as the sections of a book are numbered."""
+    long = pc.unique(cells.filter(pc.ends_with(cells, "0")))
+    twins = long.filter(pc.is_in(pc.utf8_rtrim(long, "0"), pc.unique(cells)))
+    return _quoted([label(float(twins[0].as_py())), twins[0].as_py()]) if len(twins) else None
+
+
+def _quoted(texts: Sequence[str], total: int | None = None) -> str:
+    return listed([quoted(text if len(text) <= 40 else text[:40] + "…") for text in texts], total)

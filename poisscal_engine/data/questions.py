@@ -1,0 +1,66 @@
+"""Columns whose meaning is in doubt.
+
+Doubt about one column must not stop an analysis that never uses it. So the column is kept as it was written, as text,
+and its question becomes the name of its categories. There it follows the column through any filtering, copying and
+renaming, and whatever uses the column raises it first.
+"""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from poisscal_engine.errors import DataError
+from poisscal_engine.notices import Notice, Remedy
+from poisscal_engine.spec import ModelSpec
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """`labels_ok` means that the text is sound as a label, such as an id, and in doubt only as a quantity."""
+
+    notice: Notice
+    labels_ok: bool = False
+
+    def error(self) -> DataError:
+        return DataError(self.notice.message, code=self.notice.code, remedies=self.notice.remedies)
+
+
+def reading_notice(code: str, message: str, *remedies: Remedy, warn: bool = False) -> Notice:
+    return Notice(code, message, "warning" if warn else "note", "data", remedies)
+
+
+def choice(text: str, **changes: object) -> Remedy:
+    """An answer, as new values for some of the reading options."""
+    return Remedy(text, changes, "read")
+
+
+def with_question(values: pd.Categorical, question: Question | None) -> pd.Categorical:
+    dtype = pd.CategoricalDtype(values.categories.rename(question), values.ordered)
+    return pd.Categorical.from_codes(values.codes, dtype=dtype, validate=False)
+
+
+def question_of(column: pd.Series) -> Question | None:
+    name = column.dtype.categories.name if isinstance(column.dtype, pd.CategoricalDtype) else None
+    return name if isinstance(name, Question) else None
+
+
+def open_questions(table: pd.DataFrame) -> tuple[Notice, ...]:
+    """The questions that must be answered before their columns can be used at all."""
+    questions = (question_of(column) for _, column in table.items())
+    return tuple(dict.fromkeys(question.notice for question in questions if question and not question.labels_ok))
+
+
+def settled(column: pd.Series, *, as_labels: bool = False) -> pd.Series:
+    """The column, if nothing about it is in doubt."""
+    question = question_of(column)
+    if question and not (as_labels and question.labels_ok):
+        raise question.error()
+    return column
+
+
+def require_settled(table: pd.DataFrame, spec: ModelSpec) -> None:
+    """Raise the question of the first column that the model uses and that is in doubt."""
+    categories = {*spec.categorical, *spec.reference}
+    quantities = {spec.count, spec.exposure, spec.weights} | (set(spec.predictors) - categories)
+    for name, column in table.loc[:, table.columns.isin(spec.columns)].items():
+        settled(column, as_labels=name not in quantities)

@@ -1,0 +1,124 @@
+"""From a file's bytes to a typed table."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from poisscal_engine.data import formats
+from poisscal_engine.data.cells import Grid, Stored, every
+from poisscal_engine.data.inference import TextColumn, Typed
+from poisscal_engine.data.layout import Body, find_body, summed_column, unique_names
+from poisscal_engine.data.questions import choice
+from poisscal_engine.data.source import ReadOptions, Source, check_size
+from poisscal_engine.data.stored import type_stored
+from poisscal_engine.errors import DataError
+from poisscal_engine.notices import Notice
+from poisscal_engine.phrases import listed, quoted
+from poisscal_engine.progress import Progress, silent
+
+_SETTLED_BY = {"ambiguous_number": "decimal", "ambiguous_date": "date_order"}
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """`understood` is the options with the reader's own findings filled in; `descriptions` are variable labels."""
+
+    table: pd.DataFrame
+    format: str
+    understood: ReadOptions
+    notices: tuple[Notice, ...] = ()
+    sheets: tuple[str, ...] = ()
+    descriptions: dict[str, str] = field(default_factory=dict)
+
+
+def read_table(
+    path: str | Path, options: ReadOptions | None = None, *, catalogue: str | Path | None = None, **overrides: Any
+) -> pd.DataFrame:
+    """The table in a file. `overrides` are fields of `ReadOptions`."""
+    return read(Source.from_path(path, options, catalogue).with_options(**overrides)).table
+
+
+def read(source: Source, progress: Progress = silent) -> Reading:
+    """The table, with how it was understood and what was left out."""
+    progress(f"Reading {source.name}")
+    return interpret(source, formats.load(source, progress), progress)
+
+
+def interpret(source: Source, content: Grid | list[Stored], progress: Progress = silent) -> Reading:
+    """The second half of `read`, for a caller that also wants to show the cells as they stand."""
+    name = formats.identify(source)
+    if isinstance(content, Grid):
+        return _from_grid(content, name, source.options, progress)
+    if not content or not len(content[0].values):
+        raise DataError(f"{quoted(source.name)} has no rows of data.", code="no_rows")
+    names, notices = unique_names([column.name for column in content])
+    _check_named(names, source.options)
+    typed = {}
+    for title, column in zip(names, content, strict=True):
+        progress(f"Reading column {title}")
+        typed[title] = type_stored(replace(column, name=title), source.options)
+    descriptions = {title: column.description for title, column in zip(names, content, strict=True)}
+    return Reading(_table(typed), name, source.options, (*notices, *_notices(typed)), (), descriptions)
+
+
+def _from_grid(grid: Grid, name: str, options: ReadOptions, progress: Progress) -> Reading:
+    body = find_body(grid, options)
+    check_size(len(body.rows), len(body.columns))
+    _check_named(list(body.columns), options)
+    typed, shown = _type_body(body, grid, options, progress)
+    if options.totals != "keep" and (summed := summed_column(_table(typed))):
+        last = np.arange(len(body.rows)) == len(body.rows) - 1
+        body = body.without_totals(last, options, f"its {quoted(summed)} is the sum of the rows above")
+        typed, shown = _type_body(body, grid, options, progress)
+    understood = options.changed(**grid.found, **body.found, **shown)
+    return Reading(_table(typed), name, understood, (*grid.notices, *body.notices, *_notices(typed)), grid.sheets)
+
+
+def _type_body(
+    body: Body, grid: Grid, options: ReadOptions, progress: Progress
+) -> tuple[dict[str, Typed], dict[str, str]]:
+    """A column that could be read in two ways follows the other columns, where they agree."""
+    index = pd.RangeIndex(len(body.rows))
+
+    def type_column(name: str, **settled: str) -> Typed:
+        progress(f"Reading column {name}")
+        column = TextColumn(name, body.columns[name], options.changed(**settled), index, bool(grid.sheets))
+        return column.typed(options.types.get(name))
+
+    typed = {name: type_column(name) for name in body.columns}
+    seen = {key: {one.shown[key] for one in typed.values() if key in one.shown} for key in _SETTLED_BY.values()}
+    shown = {key: next(iter(values)) for key, values in seen.items() if len(values) == 1}
+    for name, column in typed.items():
+        key = _SETTLED_BY.get(column.question.notice.code) if column.question else None
+        if key is None or (key == "decimal" and grid.sheets):
+            continue
+        if key == "decimal" and grid.found.get("separator") == ",":  # such files come from where points are decimal
+            if "," not in seen[key] and (seen[key] or every(body.columns[name], r"-?\d+\.\d+|-?\d|NA|\.|")):
+                typed[name] = type_column(name, decimal=".")
+        elif key in shown:
+            typed[name] = type_column(name, **{key: shown[key]})
+    return typed, shown
+
+
+def _check_named(names: list[str], options: ReadOptions) -> None:
+    """An option for a column that is not there is a slip that would otherwise pass unseen."""
+    by_column: dict[str, dict[str, Any]] = {key: getattr(options, key) for key in ("types", "missing_in", "case")}
+    if absent := sorted({name for choices in by_column.values() for name in choices} - set(names)):
+        kept = {key: {name: old[name] for name in old if name not in absent} for key, old in by_column.items()}
+        raise DataError(
+            f"The reading options name {listed([quoted(name) for name in absent])}, but the file's columns are "
+            f"{listed([quoted(name) for name in names])}.",
+            code="no_such_column",
+            remedies=(choice("Forget those options", **kept),),
+        )
+
+
+def _table(typed: dict[str, Typed]) -> pd.DataFrame:
+    return pd.DataFrame({name: column.values for name, column in typed.items()}, copy=False)
+
+
+def _notices(typed: dict[str, Typed]) -> list[Notice]:
+    return [notice for column in typed.values() for notice in column.notices]

@@ -1,0 +1,106 @@
+"""A file's bytes, and the choices that it is read with."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import msgspec
+
+from poisscal_engine import limits
+from poisscal_engine.errors import DataError, LimitError
+from poisscal_engine.phrases import quoted
+from poisscal_engine.spec import Options
+
+Kind = Literal["number", "text", "date"]
+Decimal = Literal[".", ","]
+DateOrder = Literal["dmy", "mdy", "ymd"]
+
+
+class ReadOptions(Options, frozen=True, kw_only=True):
+    """None leaves a choice to the reader. Rows are counted from the top of the file, as a spreadsheet counts them."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    separator: str | None = None  # a space stands for any run of spaces
+    header_row: int | None = None  # 0 if no row holds the columns' names
+    first_row: int | None = None  # of data
+    footer_rows: int | None = None  # filled rows under the data
+    totals: Literal["drop", "keep"] | None = None
+    fill_short_rows: bool = False
+    decimal: Decimal | None = None
+    date_order: DateOrder | None = None
+    missing: tuple[str, ...] = ()  # further codes for a missing value, in every column
+    missing_in: dict[str, tuple[str, ...]] = {}  # and in one column
+    types: dict[str, Kind] = {}
+    case: dict[str, Literal["merge", "keep"]] = {}  # what to do with a column's levels that differ only by case
+
+    def changed(self, **changes: Any) -> "ReadOptions":
+        """These options with some replaced, and checked."""
+        try:
+            options = msgspec.convert(msgspec.structs.asdict(self) | changes, ReadOptions)
+        except msgspec.ValidationError as error:
+            raise DataError(f"A reading option is not valid: {error}.", code="bad_option") from error
+        if min(options.header_row or 0, options.first_row or 0, options.footer_rows or 0) < 0:
+            raise DataError("A row's number cannot be negative.", code="bad_option")
+        return options
+
+
+@dataclass(frozen=True)
+class Source:
+    """`catalogue` is the SAS format catalogue that holds the file's value labels."""
+
+    name: str
+    data: bytes = field(repr=False)
+    options: ReadOptions = field(default_factory=ReadOptions)
+    catalogue: bytes | None = field(default=None, repr=False)
+
+    @classmethod
+    def from_path(
+        cls, path: str | Path, options: ReadOptions | None = None, catalogue: str | Path | None = None
+    ) -> Self:
+        """A SAS data set takes the catalogue beside it, under its own name or SAS's default, unless one is given."""
+        path = Path(path)
+        if catalogue is None and path.suffix.lower() == ".sas7bdat":
+            beside = (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat"))
+            catalogue = next(filter(Path.is_file, beside), None)
+        labels = None if catalogue is None else file_bytes(catalogue)
+        return cls(path.name, file_bytes(path), options or ReadOptions(), labels)
+
+    @classmethod
+    def from_text(cls, text: str) -> Self:
+        """A table pasted from the clipboard."""
+        return cls("Pasted table", text.encode(errors="replace"), ReadOptions(encoding="utf-8"))
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
+
+    def with_options(self, **changes: Any) -> Self:
+        return replace(self, options=self.options.changed(**changes))
+
+
+def file_bytes(path: str | Path) -> bytes:
+    """The whole of a file, or a refusal."""
+    path = Path(path)
+    try:
+        if (size := path.stat().st_size) > limits.FILE_BYTES:
+            raise LimitError(
+                f"{quoted(path.name)} is {size / 2**30:.1f} GB, and the limit is {limits.FILE_BYTES / 2**30:g} GB. "
+                "Save a copy with only the columns that you need.",
+                code="file_too_large",
+            )
+        return path.read_bytes()
+    except OSError as error:
+        raise DataError(f"{quoted(path)} cannot be opened: {error.strerror}.", code="unreadable_file") from error
+
+
+def check_size(rows: int, columns: int) -> None:
+    """Refuse a table past the limits."""
+    for size, limit, noun in ((rows, limits.ROWS, "rows"), (columns, limits.COLUMNS, "columns")):
+        if size > limit:
+            raise LimitError(
+                f"The table has {size:,} {noun}, and the limit is {limit:,}. Use only the {noun} that you need.",
+                code=f"too_many_{noun}",
+            )
