@@ -1,0 +1,125 @@
+"""A fit as the checker takes it: the problem that R is set, and the numbers that the engine claims.
+
+The problem is read again from the table's columns, not from the design, so a fault in coding them is caught too.
+"""
+
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from poisscal_engine.arrays import Array
+from poisscal_engine.design.columns import numbers
+from poisscal_engine.design.variables import Categorical, Spline
+from poisscal_engine.labels import label
+from poisscal_engine.model import Fit
+from r_crosscheck import Errors, Predictor, Problem, Solution
+from r_crosscheck.reference import METHODS, TOTALS
+
+if TYPE_CHECKING:
+    from poisscal_engine.calibration import Calibration
+
+
+def problem_of(fit: Fit, calibration: "Calibration | None" = None) -> Problem:
+    """The retained rows and the specification. Only where geepack has no such estimator is R given α or κ."""
+    spec = fit.spec
+    given = None
+    if spec.correlation == "fixed":
+        given = spec.fixed_correlation
+    elif len(fit.correlation_parameters) and (spec.variance != "poisson" or spec.convention != "geepack"):
+        given = tuple(np.nan_to_num(fit.correlation_parameters).tolist())
+    return Problem(
+        count=_numbers(fit, spec.count),
+        cluster=used_column(fit, spec.cluster).factorize()[0],
+        time=_times(fit) if spec.needs_time else None,
+        exposure=_numbers(fit, spec.exposure) if spec.exposure else None,
+        weights=_numbers(fit, spec.weights) if spec.weights else None,
+        predictors=tuple(_predictor(fit, name) for name in spec.predictors),
+        terms=tuple(tuple(map(spec.predictors.index, term)) for term in spec.terms if term),
+        correlation=spec.correlation,
+        lags=spec.lags,
+        given=given,
+        kappa=None if spec.variance == "poisson" else fit.kappa,
+        convention=spec.convention,
+        jackknife=fit.se_method == "mancl-derouen",
+        groups=calibration.row_groups if calibration else None,
+    )
+
+
+def claim_of(fit: Fit, calibration: "Calibration | None" = None) -> Solution:
+    """The numbers as they are reported: those of the tables, not of the solver."""
+    table = fit.coefficients.iloc[: len(fit.beta)]
+    errors = [
+        Errors("sandwich", table["se_sandwich"].to_numpy(), fit.sandwich),
+        Errors("model", table["se_model"].to_numpy(), fit.model_covariance),
+    ]
+    shown = Errors(fit.se_method, table["se"].to_numpy(), fit.covariance)
+    if shown.method in METHODS and not any(_same(shown, other) for other in errors):
+        errors.append(shown)
+    totals = {}
+    if calibration and calibration.row_groups is not None:
+        totals = {name: calibration.groups[name].to_numpy(dtype=float) for name in TOTALS}
+    return Solution(
+        rows=len(fit.design.rows),
+        clusters=len(fit.design.clusters),
+        terms=tuple(table["term"]),
+        estimates=table["estimate"].to_numpy(),
+        errors=tuple(errors),
+        scale=fit.scale,
+        correlation=fit.correlation_parameters,
+        correlation_names=_correlation_names(fit),
+        totals=totals,
+    )
+
+
+def used_column(fit: Fit, name: str) -> pd.Series:
+    """A column of the table, in the rows that the fit used."""
+    return fit.table[name].iloc[fit.design.rows]
+
+
+def levels_of(fit: Fit, variable: Categorical) -> list[str]:
+    """A category's levels as R is to order them: the reference that was asked for, then the others."""
+    reference = fit.spec.reference.get(variable.name, variable.levels[0])
+    return [reference, *(level for level in variable.levels if level != reference)]
+
+
+def _numbers(fit: Fit, name: str) -> Array:
+    return numbers(fit.table, name, "used as a number")[fit.design.rows]
+
+
+def _times(fit: Fit) -> Array:
+    """Numbers as they are, dates in days, and text as its place in the order of visits."""
+    assert fit.spec.time and fit.design.visits
+    time = used_column(fit, fit.spec.time)
+    if time.dtype.kind in "mM":
+        return ((time - time.min()) / pd.Timedelta(days=1)).to_numpy(dtype=float)
+    if time.dtype.kind in "iuf":
+        return time.to_numpy(dtype=float)
+    visits = fit.design.visits
+    return visits.ranks.codes + 1.0 if visits.times is None else visits.times[visits.ranks.codes]
+
+
+def _predictor(fit: Fit, name: str) -> Predictor:
+    variable = fit.design.coding.variables[name]
+    if isinstance(variable, Categorical):
+        levels = levels_of(fit, variable)
+        codes, values = used_column(fit, name).factorize()
+        places = pd.Index(levels).get_indexer(list(map(label, values.tolist())))
+        return Predictor(places[codes], tuple(variable.part(name, level).name for level in levels), "category")
+    names = tuple(part.name for part in variable.parts(False))
+    return Predictor(_numbers(fit, name), names, "spline" if isinstance(variable, Spline) else "number")
+
+
+def _same(one: Errors, other: Errors) -> bool:
+    equal = np.array_equal(one.se, other.se, equal_nan=True) and np.array_equal(one.covariance, other.covariance)
+    return one.method == other.method and equal
+
+
+def _correlation_names(fit: Fit) -> tuple[str, ...]:
+    spec, count = fit.spec, len(fit.correlation_parameters)
+    if spec.correlation in ("toeplitz", "m-dependent"):
+        return tuple(f"α at lag {lag + 1}" for lag in range(count))
+    if spec.correlation in ("unstructured", "fixed") and spec.needs_time and fit.design.visits:
+        return tuple(f"α of visits {a} and {b}" for a, b in combinations(fit.design.visits.ranks.labels, 2))
+    return ("α",) * count

@@ -1,0 +1,19 @@
+"""Checks a Poisson GEE fit against R's geepack. It takes plain arrays, and shares no arithmetic with what it checks."""
+
+from r_crosscheck.check import crosscheck, warm_up
+from r_crosscheck.locate import find_r
+from r_crosscheck.problem import Errors, Predictor, Problem, Solution
+from r_crosscheck.verdict import Comparison, Verdict, Verification
+
+__all__ = [
+    "Comparison",
+    "Errors",
+    "Predictor",
+    "Problem",
+    "Solution",
+    "Verdict",
+    "Verification",
+    "crosscheck",
+    "find_r",
+    "warm_up",
+]

@@ -1,0 +1,196 @@
+# Poisson GEE by geepack, called so that none of its known traps applies.
+#
+# rows:        count, cluster and the predictors, in any order; optionally time, exposure and weight.
+# given:       correlation parameters to hold fixed. NULL has geepack estimate them.
+# kappa:       of the variance mu + kappa mu^2; 0 is Poisson.
+# convention:  "sas" and "stata" rescale geepack's scale and covariances as those packages do.
+fit_geepack <- function(rows, formula, correlation, lags = 1, given = NULL, kappa = 0, convention = "geepack",
+                        jackknife = FALSE) {
+  # geepack takes each run of equal ids for a cluster, so the rows are sorted and the ids made integers.
+  id <- match(rows$cluster, unique(rows$cluster))
+  sorted <- order(id, or_ones(rows, "time"))
+  id <- id[sorted]
+  time <- or_ones(rows, "time")[sorted]
+  weight <- or_ones(rows, "weight")[sorted]
+  offset <- log(or_ones(rows, "exposure"))[sorted]
+  y <- rows$count[sorted]
+  x <- design_matrix(formula, rows)[sorted, , drop = FALSE]
+
+  start <- independence_start(x, y, weight, offset)
+  x <- start$x
+  pearson <- (y - start$mean) / sqrt(start$mean * start$scale)
+  working <- working_correlation(correlation, id, time, lags, given, pearson, weight)
+  jackknife <- jackknife && !one_cluster_carries_a_coefficient(x, id, weight * start$mean)
+
+  # geese.fit is the routine behind geeglm. It stops when no parameter moves by more than epsilon, so the scale is
+  # estimated as a multiple of its starting value, which makes that test a relative one.
+  geese <- function(beta, weight, maxit, jackknife) {
+    # geepack multiplies its jackknife by (K - p - q - 1) / K. Where that is zero, an empty cluster is added to K.
+    q <- if (working$corstr == "independence") 0 else max(1, ncol(working$zcor))
+    pad <- jackknife && max(id) == ncol(x) + q + 1
+    i <- c(seq_along(y), if (pad) 1)
+    fit <- geepack::geese.fit(
+      x[i, , drop = FALSE], y[i], c(id, if (pad) 0), offset[i], weights = c(weight, if (pad) 0), family = poisson(),
+      corstr = working$corstr, zcor = working$zcor, corp = working$corp[i], alpha = working$start,
+      b = beta, zsca = matrix(start$scale, length(i)), gm = 1,
+      control = geepack::geese.control(epsilon = 1e-10, maxit = maxit, jack = jackknife)
+    )
+    k <- length(fit$clusz)
+    c(fit, list(clusters = k - pad, deletions = if (jackknife) fit$vbeta.ajs * k / (k - ncol(x) - q - 1)))
+  }
+  mean_at <- function(beta) exp(drop(x %*% beta) + offset)
+
+  # geepack has no negative binomial variance. Weights 1 / (1 + kappa mu), renewed until they settle, give the same
+  # estimating equations.
+  beta <- start$beta
+  used_weight <- weight
+  settled <- kappa == 0
+  for (round in seq_len(if (settled) 0 else 200)) {
+    used_weight <- weight / (1 + kappa * mean_at(beta))
+    previous <- beta
+    beta <- geese(beta, used_weight, maxit = 1, jackknife = FALSE)$beta
+    settled <- max(abs(beta - previous)) < 1e-10
+    if (settled) break
+  }
+  fit <- geese(beta, used_weight, maxit = 200, jackknife = jackknife)
+  if (fit$error != 0 || !settled) stop("geepack did not converge in 200 iterations")
+  if (!working$valid(fit$alpha)) stop("geepack's working correlation matrix is not positive definite")
+
+  own_scale <- unname(fit$gamma) * start$scale
+  squares <- own_scale * sum(used_weight)
+  scale <- switch(convention, geepack = squares / sum(weight), sas = squares / (length(y) - ncol(x)), stata = 1)
+  inflation <- if (convention == "stata") fit$clusters / (fit$clusters - 1) else 1
+  restore <- function(covariance) start$basis %*% covariance %*% t(start$basis)
+  list(
+    rows = sum(fit$clusz[seq_len(fit$clusters)]), clusters = fit$clusters,
+    terms = rownames(start$basis), estimates = drop(start$basis %*% fit$beta),
+    sandwich = restore(fit$vbeta) * inflation,
+    model = restore(fit$vbeta.naiv) * scale / own_scale,
+    mancl_derouen = if (jackknife) restore(fit$deletions),
+    scale = scale, correlation = working$parameters(unname(fit$alpha)), gap = working$gap,
+    mean = mean_at(fit$beta)[order(sorted)]
+  )
+}
+
+or_ones <- function(rows, name) if (name %in% names(rows)) rows[[name]] else rep(1, nrow(rows))
+
+# R's own coding of the terms, with treatment contrasts whatever the session's options.
+design_matrix <- function(formula, rows) {
+  before <- options(contrasts = c("contr.treatment", "contr.treatment"))
+  on.exit(options(before))
+  environment(formula) <- list2env(list(ns = splines::ns), parent = baseenv())
+  x <- model.matrix(formula, model.frame(formula, rows, na.action = na.fail))
+  rownames(x) <- NULL
+  x
+}
+
+# Starting values from glm, as in geeglm. The design is also turned into orthonormal columns, x %*% basis, so that
+# geepack's precision does not depend on the predictors' units or centring. Redundant columns are dropped, as by glm.
+independence_start <- function(x, y, weight, offset) {
+  start <- glm.fit(x, y, weights = weight, offset = offset, family = quasipoisson(), control = list(maxit = 100))
+  rank <- seq_len(start$rank)
+  kept <- start$qr$pivot[rank]
+  triangle <- start$R[rank, rank, drop = FALSE] / sqrt(sum(start$weights))
+  basis <- backsolve(triangle, diag(start$rank))
+  dimnames(basis) <- list(colnames(x)[kept], paste0("b", rank))
+  x <- x[, kept, drop = FALSE] %*% basis
+  mean <- start$fitted.values
+  # Where a level has no events, every further step lowers its log rate by 1; geepack would report about -45.
+  step <- x %*% crossprod(x, weight * (y - mean)) / sum(start$weights)
+  if (min(step) < -0.1) stop("some rows have no events and a coefficient of their own, which has no finite estimate")
+  scale <- sum(weight * (y - mean)^2 / mean) / sum(weight)
+  if (scale < 1e-14 * max(y)) stop("the model fits the counts exactly, which leaves geepack no scale to estimate")
+  list(x = x, basis = basis, beta = drop(triangle %*% start$coefficients[kept]), mean = mean, scale = scale)
+}
+
+# Such a cluster has leverage 1. The jackknife then inverts a singular matrix, and geepack returns noise.
+one_cluster_carries_a_coefficient <- function(x, id, weight) {
+  q <- qr.Q(qr(x * sqrt(weight)))
+  suspects <- which(rowsum(rowSums(q^2), id) > 0.99)
+  any(vapply(suspects, function(cluster) norm(q[id == cluster, , drop = FALSE], "2")^2 > 1 - 1e-8, TRUE))
+}
+
+# geese.fit's arguments for a working correlation; `parameters` turns its alpha into the reported values, and `valid`
+# says whether they make a correlation matrix, which geepack does not check.
+working_correlation <- function(correlation, id, time, lags, given, pearson, weight) {
+  size <- tabulate(id)
+  visit <- match(time, sort(unique(time)))
+  visits <- max(visit)
+  independent <- function(parameters) {
+    list(corstr = "independence", parameters = function(alpha) parameters, valid = function(alpha) TRUE)
+  }
+  if (correlation == "independence") return(independent(numeric()))
+  by_visit <- correlation != "exchangeable" && !(correlation == "fixed" && length(given) == 1)
+  if (by_visit && any(diff(id) == 0 & diff(visit) == 0)) stop("a cluster has two rows at the same time")
+  count <- switch(correlation, unstructured = choose(visits, 2), toeplitz = visits - 1,
+                  "m-dependent" = min(lags, visits - 1), 1)
+  if (max(size) == 1) return(independent(if (is.null(given)) rep(NaN, count) else given))
+  if (is.null(given) && correlation == "exchangeable") {
+    valid <- function(alpha) alpha < 1 && alpha > -1 / (max(size) - 1)
+    return(list(corstr = "exchangeable", parameters = identity, valid = valid))
+  }
+
+  # The pairs of rows within clusters, in geepack's order: 1:2, 1:3, ... 2:3, ...
+  later <- size[id] - sequence(size)
+  first <- rep(seq_along(id), later)
+  second <- first + sequence(later)
+  lag <- visit[second] - visit[first]
+
+  autoregressive <- correlation %in% c("ar1", "ar1-elapsed")
+  clock <- if (correlation == "ar1-elapsed") time - min(time) else visit
+  distance <- clock[second] - clock[first]
+  if (is.null(given) && autoregressive) {
+    # Only whole steps from 1 upwards can have a negative alpha. Other distances are counted in typical gaps.
+    signed <- correlation == "ar1" && min(distance) == 1
+    gap <- if (signed) 1 else median(distance[second == first + 1])
+    start <- decay_start(distance / gap, pearson[first] * pearson[second], weight[first] * weight[second], signed)
+    if (!signed && start < 1e-7) return(independent(0))
+    return(list(
+      corstr = "ar1", corp = clock / gap, start = start, gap = gap,
+      parameters = function(alpha) alpha^(1 / gap), valid = function(alpha) abs(alpha) < 1
+    ))
+  }
+
+  # Which parameter each pair has. geepack's own "unstructured" crashes on a skipped visit and fails on two visits.
+  by_cell <- correlation == "unstructured" || (correlation == "fixed" && by_visit)
+  cell <- (visit[first] - 1) * (visits - visit[first] / 2) + lag
+  slot <- if (by_cell) cell else if (correlation %in% c("toeplitz", "m-dependent")) lag else rep(1, length(lag))
+  positive_definite <- function(rho) {
+    pairs <- split(rho, id[first])
+    for (lower in unique(pairs)) {
+      matrix <- diag((1 + sqrt(1 + 8 * length(lower))) / 2)
+      matrix[lower.tri(matrix)] <- lower
+      if (min(eigen(matrix, symmetric = TRUE, only.values = TRUE)$values) <= 0) return(FALSE)
+    }
+    TRUE
+  }
+  if (!is.null(given)) {
+    rho <- if (autoregressive) given^distance else ifelse(slot > count & correlation == "m-dependent", 0, given[slot])
+    if (anyNA(rho) || !positive_definite(rho)) stop("the given correlations do not make a correlation matrix")
+    return(modifyList(independent(given), list(corstr = "fixed", zcor = rho)))
+  }
+  seen <- sort(unique(slot[slot <= count]))
+  if (length(seen) == 0) return(independent(rep(NaN, count)))
+  zcor <- outer(slot, seen, "==") + 0
+  list(
+    corstr = "userdefined", zcor = zcor,
+    parameters = function(alpha) replace(rep(NaN, count), seen, alpha),
+    valid = function(alpha) positive_definite(drop(zcor %*% alpha))
+  )
+}
+
+# From its own start at 0, geepack's AR(1) step may overshoot 1 and never return, or find no slope at all. This walks
+# downhill on geepack's criterion, with glm's residuals, to the nearest minimum.
+decay_start <- function(distance, products, weight, signed) {
+  sums <- rowsum(cbind(weight * products, weight), distance)
+  distance <- sort(unique(distance))
+  sign <- if (signed && sums[1, 1] < 0) -1 else 1
+  misfit <- function(logit) {
+    rho <- (sign * plogis(logit))^distance
+    sum(rho * (sums[, 2] * rho - 2 * sums[, 1]))
+  }
+  logit <- if (signed) -8 else 0
+  for (step in c(0.25, -0.25)) while (abs(logit) < 20 && misfit(logit + step) < misfit(logit)) logit <- logit + step
+  if (logit >= 20) stop("the AR(1) correlation reaches 1")
+  sign * plogis(optimize(misfit, logit + c(-0.25, 0.25))$minimum)
+}
