@@ -14,10 +14,12 @@ FORMULA_START = r"\s*[=+\-@＝＋－＠]"
 """Text that starts so is taken for a formula by spreadsheets…"""
 SIGNED_NUMBER = r"\s*[+\-]?[0-9]*[.,]?[0-9]*"
 """…and can do no harm if this is the whole of it."""
+RIGHT_TO_LEFT = "\u0590-\u08ff"
+"""The range of Hebrew, Arabic and their neighbours."""
 
 # Controls, which XML forbids and terminals obey; overrides of the direction of writing; and non-characters.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]")
-_QUOTED_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff][^“”]*”(?!\u200e)")
+_QUOTED_RIGHT_TO_LEFT = re.compile(f"[{RIGHT_TO_LEFT}][^“”]*”(?!\u200e)")
 
 
 def code_point(char: str) -> str:

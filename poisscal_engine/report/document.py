@@ -115,3 +115,8 @@ class Document:
     sections: tuple[Section, ...]
     subtitle: str = ""
     footer: str = ""
+
+    @property
+    def has_contents(self) -> bool:
+        """Whether it is long enough to open with a list of its sections."""
+        return len(self.sections) > 5 and not any(isinstance(block, Banner) for block in self.sections[0].blocks)

@@ -4,8 +4,6 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
 from poisscal_engine.report.document import Cell, Column, Facts, Number, SignOff, Table
 from poisscal_engine.report.formatting import cell_text
@@ -13,106 +11,116 @@ from poisscal_engine.report.formatting import cell_text
 Measure = Callable[[str], float]
 """The width of a line of text, in the renderer's own unit."""
 
-_AFTER_UNITS = re.compile(r"[.%e].*")
+UNBROKEN_ROWS = 16  # a table no longer than this is kept on one page
+
+_UP_TO_UNITS = re.compile(r"[^.%]*")
 _LONGEST_WORD = "0" * 22  # a longer one, such as a hash, may be broken
 _READABLE_LINE = "0" * 16  # text is not squeezed narrower than this to make a table fit
+_DIGITS_WIDE = {
+    char: width
+    for chars, width in ((" .,:;'|", 0.5), ("fijlrtI()[]-/", 0.78), ("0123456789aces", 1.0), ("mwMW%—∞@", 1.8))
+    for char in chars
+}
 
 
-@dataclass(frozen=True)
 class Strip:
-    """One column. A numeric column is set flush right, and `pads` then lines up its decimal points."""
+    """One column. A numeric column is set flush right, and `pads`, the space after each cell, lines up its points.
 
-    column: Column
-    cells: tuple[Cell, ...]
+    `least` is the narrowest that it can be read at, and `most` the width at which nothing in it wraps.
+    """
 
-    @cached_property
-    def texts(self) -> list[str]:
-        return [cell_text(cell) for cell in self.cells]
-
-    @cached_property
-    def numeric(self) -> bool:
-        numbers = sum(isinstance(cell, Number) for cell in self.cells)
-        return numbers > 0 and all(isinstance(cell, Number) or len(cell) <= 24 for cell in self.cells)
-
-    def pads(self, measure: Measure) -> list[float]:
-        """The space to leave to the right of each cell. Text and numbers with an exponent have none."""
-        tails: list[float | None] = []
-        for cell, text in zip(self.cells, self.texts, strict=True):
-            if self.numeric and isinstance(cell, Number) and math.isfinite(cell.value) and "e" not in text:
-                tail = _AFTER_UNITS.search(text)
-                tails.append(measure(re.sub(r"\d", "0", tail[0])) if tail else 0)
-            else:
-                tails.append(None)
-        longest = max(filter(None, tails), default=0)
-        return [0 if tail is None else longest - tail for tail in tails]
-
-    def extent(self, measure: Measure) -> tuple[float, float]:
-        """The least width that the column can be read at, and the width at which nothing in it wraps."""
-        heading = max(map(measure, self.column.title.split()), default=0)
+    def __init__(self, column: Column, cells: Sequence[Cell], measure: Measure, listed: bool) -> None:
+        self.column, self.cells = column, cells
+        self.texts = [cell_text(cell) for cell in cells]
+        words = [cell for cell in cells if isinstance(cell, str)]
+        self.numeric = not listed and len(words) < len(cells) and all(len(text) <= 24 for text in words)
         if self.numeric:
-            least = most = max(measure(text) + pad for text, pad in zip(self.texts, self.pads(measure), strict=True))
+            self.pads = self._pads(measure)
+            least = most = max(measure(text) + pad for text, pad in zip(self.texts, self.pads, strict=True))
         else:
-            lines = {line for text in self.texts for line in text.splitlines()}
+            self.pads = [0.0] * len(cells)
+            lines = {line for text in self.texts for line in text.split("\n")}
             most = max(map(measure, lines), default=0)
             longest_word = max(map(measure, {word for line in lines for word in line.split()}), default=0)
             least = min(most, max(min(longest_word, measure(_LONGEST_WORD)), measure(_READABLE_LINE)))
-        whole_heading = measure(self.column.title)
-        least = max(least, min(max(heading, whole_heading / 3), measure(_LONGEST_WORD)))
-        return least, max(least, most, whole_heading)
+        heading = measure(column.title)
+        squeezed = max([heading / 2.5, *map(measure, column.title.split())])
+        self.least = max(least, min(squeezed, measure(_LONGEST_WORD)))
+        self.most = max(self.least, most, heading)
+
+    def _pads(self, measure: Measure) -> list[float]:
+        """Text, dashes and numbers with an exponent take no part."""
+        tails = {
+            index: measure(_UP_TO_UNITS.sub("", text, count=1))
+            for index, (cell, text) in enumerate(zip(self.cells, self.texts, strict=True))
+            if isinstance(cell, Number) and math.isfinite(cell.value) and "e" not in text
+        }
+        longest = max(tails.values(), default=0)
+        return [longest - tails.get(index, longest) for index in range(len(self.cells))]
 
 
 Panel = list[tuple[Strip, float]]
 """Columns that stand side by side, each with its width."""
 
 
-def strips(table: Table) -> list[Strip]:
+def strips(table: Table, measure: Measure) -> list[Strip]:
     """The table's columns."""
-    return [Strip(column, tuple(row[index] for row in table.rows)) for index, column in enumerate(table.columns)]
+    listed = not has_headings(table)
+    return [Strip(column, [row[i] for row in table.rows], measure, listed) for i, column in enumerate(table.columns)]
 
 
-def fitted(table: Table, measure: Measure, room: float, gap: float) -> Panel:
-    """All columns side by side, wrapped to fit `room` with `gap` beside each. They overflow only if they must."""
-    columns = strips(table)
-    return _share(columns, [strip.extent(measure) for strip in columns], room, gap)
+def fitted(columns: Sequence[Strip], room: float, gap: float) -> Panel:
+    """All columns side by side, wrapped to fit `room` with `gap` beside each. They overflow only if they must.
 
-
-def panels(table: Table, measure: Measure, room: float, gap: float) -> list[Panel]:
-    """As `fitted`, for paper: a table too wide is cut into panels of like size, each repeating the naming columns."""
-    columns = strips(table)
-    extents = [strip.extent(measure) for strip in columns]
-    needs = [least + gap for least, _ in extents]
-    if sum(needs) <= room or len(columns) < 3:
-        return [_share(columns, extents, room, gap)]
-    first_names_rows = len(set(columns[0].texts)) == len(table.rows)
-    stub = 1 if first_names_rows or columns[1].numeric or sum(needs[:2]) > room / 2 else 2
-    free, total = room - sum(needs[:stub]), sum(needs[stub:])
-    fair = total / math.ceil(total / max(free, 1))
-    groups: list[list[int]] = [[]]
-    for index in range(stub, len(columns)):
-        used = sum(needs[member] for member in groups[-1])
-        if groups[-1] and (used + needs[index] > free or used >= fair):
-            groups.append([])
-        groups[-1].append(index)
-    chosen = [[*range(stub), *group] for group in groups]
-    return [_share([columns[i] for i in group], [extents[i] for i in group], room, gap) for group in chosen]
-
-
-def _share(columns: list[Strip], extents: Sequence[tuple[float, float]], room: float, gap: float) -> Panel:
-    """Spare room goes first to unwrap text, then to unwrap the headings of numbers; within each, to the least needy."""
-    widths = [least for least, _ in extents]
+    Spare room goes first to unwrap text, then to unwrap the headings of numbers; within each, to the least needy.
+    """
+    widths = [strip.least for strip in columns]
     spare = max(room - sum(widths) - gap * len(widths), 0)
     for numeric in (False, True):
-        wanting = sorted((most - least, i) for i, (least, most) in enumerate(extents) if columns[i].numeric == numeric)
+        wanting = sorted((s.most - s.least, index) for index, s in enumerate(columns) if s.numeric == numeric)
         for served, (want, index) in enumerate(wanting):
-            given = min(want, spare / (len(wanting) - served))
-            widths[index] += given
+            share = spare / (len(wanting) - served)
+            given = (want if want <= spare else 0) if numeric else min(want, share)
+            widths[index] = columns[index].most if given == want else widths[index] + given
             spare -= given
     return list(zip(columns, widths, strict=True))
 
 
+def panels(table: Table, measure: Measure, room: float, gap: float) -> list[Panel]:
+    """As `fitted`, for paper: a table too wide is cut into panels of like size, each repeating the naming columns."""
+    columns = strips(table, measure)
+    needs = [strip.least + gap for strip in columns]
+    if sum(needs) <= room or len(columns) < 3:
+        return [fitted(columns, room, gap)]
+    first_names_rows = len(set(columns[0].texts)) == len(table.rows)
+    stub = 1 if first_names_rows or columns[1].numeric or sum(needs[:2]) > room / 2 else 2
+    free, total = room - sum(needs[:stub]), sum(needs[stub:])
+    fair = total / math.ceil(total / max(free, 1))
+    groups: list[list[Strip]] = []
+    used = math.inf
+    for strip, need in zip(columns[stub:], needs[stub:], strict=True):
+        if used + need > free or used >= fair:
+            groups.append(columns[:stub])
+            used = 0
+        groups[-1].append(strip)
+        used += need
+    return [fitted(group, room, gap) for group in groups]
+
+
+def continued(title: str, notes: tuple[str, ...], parts: int) -> list[tuple[str, tuple[str, ...]]]:
+    """The title and notes of each part of a table or figure that has been cut to fit the page."""
+    titles = [title, *[f"{title} (continued)" if title else "(continued)"] * (parts - 1)]
+    return list(zip(titles, [*[()] * (parts - 1), notes], strict=True))
+
+
 def facts_table(facts: Facts) -> Table:
-    """Facts as a table with no headings. Values are text, so that they are all set flush left."""
-    return Table("", (Column(""), Column("")), tuple((fact.label, cell_text(fact.value)) for fact in facts.items))
+    """Facts as a table with no headings."""
+    return Table("", (Column(""), Column("")), tuple((fact.label, fact.value) for fact in facts.items))
+
+
+def has_headings(table: Table) -> bool:
+    """A table without them is a list: it has no rules, and is all set flush left."""
+    return any(column.title for column in table.columns)
 
 
 def sign_off_table(sign_off: SignOff) -> Table:
@@ -129,6 +137,11 @@ def cells_wide(text: str) -> int:
         0 if unicodedata.category(char) in ("Mn", "Cf") else 1 + (unicodedata.east_asian_width(char) in "WF")
         for char in text
     )
+
+
+def digits_wide(text: str) -> float:
+    """A little more than the width of `text` in an ordinary font, in digits: for formats that we cannot measure."""
+    return sum(_DIGITS_WIDE.get(char) or (1.55 if char.isupper() else 1.18 * cells_wide(char)) for char in text)
 
 
 def wrapped(text: str, room: float, measure: Measure) -> list[str]:

@@ -31,8 +31,8 @@ def render_text(sections: Iterable[Section], width: int = WIDTH) -> str:
 
 def render_document(document: Document) -> bytes:
     """The whole document, in UTF-8."""
-    heading = "\n".join(filter(None, printable((document.title, document.subtitle))))
-    footer = f"\n{printable(document.footer)}\n" if document.footer else ""
+    heading = "\n".join(filter(None, (document.title, document.subtitle)))
+    footer = f"\n{document.footer}\n" if document.footer else ""
     return f"{heading}\n\n{render_text(document.sections)}{footer}".encode()
 
 
@@ -89,7 +89,7 @@ def _column(strip: Strip, width: int) -> list[list[str]]:
     heading = wrapped(strip.column.title, width, cells_wide)
     if not strip.numeric:
         return [heading, *(wrapped(text, width, cells_wide) for text in cells)]
-    padded = [[text + " " * int(pad)] for text, pad in zip(cells, strip.pads(len), strict=True)]
+    padded = [[text + " " * int(pad)] for text, pad in zip(cells, strip.pads, strict=True)]
     return [[" " * (width - cells_wide(line)) + line for line in lines] for lines in (heading, *padded)]
 
 

@@ -1,0 +1,59 @@
+"""Writing reports, figures and tables to files. The format follows the extension, and each write is atomic."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from poisscal_engine.errors import OutputError
+from poisscal_engine.files import PathLike, atomic_write, write_bytes
+from poisscal_engine.phrases import quoted
+from poisscal_engine.report.characters import printable
+from poisscal_engine.report.document import Document, Figure
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+REPORT_FORMATS = {".pdf": "PDF/A", ".docx": "Word", ".html": "HTML", ".xlsx": "Excel", ".txt": "Text"}
+FIGURE_FORMATS = {".png": "PNG", ".svg": "SVG", ".pdf": "PDF"}
+
+_RENDERERS = {".pdf": "to_pdf", ".docx": "to_word", ".html": "to_html", ".xlsx": "to_excel", ".txt": "text"}
+"""Modules with a `render_document`, each imported only when it is wanted."""
+
+
+def report_format(path: PathLike) -> str:
+    """The extension of `path`, in lower case. It is refused unless it is one of `REPORT_FORMATS`."""
+    return _extension(path, REPORT_FORMATS, "report")
+
+
+def write_report(document: Document, path: PathLike) -> None:
+    """Write the whole document."""
+    renderer = import_module(f"{__package__}.{_RENDERERS[report_format(path)]}")
+    write_bytes(path, renderer.render_document(printable(document)))
+
+
+def save_figure(figure: Figure, path: PathLike) -> None:
+    """Write the plot alone, on white."""
+    from poisscal_engine.report.drawing import images
+
+    (image,) = images(figure.plot, _extension(path, FIGURE_FORMATS, "figure")[1:])
+    write_bytes(path, image.content)
+
+
+def write_csv(frame: "pd.DataFrame", path: PathLike) -> None:
+    """Write the columns at full precision, in UTF-8. Text that a spreadsheet would run gets a leading apostrophe."""
+    from poisscal_engine.report.to_csv import write_rows
+
+    with atomic_write(path) as file:
+        write_rows(frame, file)
+
+
+def _extension(path: PathLike, formats: dict[str, str], noun: str) -> str:
+    extension = Path(path).suffix.lower()
+    if extension not in formats:
+        *others, last = formats
+        raise OutputError(
+            f"A {noun}’s format follows its extension, and {quoted(Path(path).name)} has none that PoissCal writes. "
+            f"End the name in {', '.join(others)} or {last}.",
+            code="unknown_format",
+        )
+    return extension

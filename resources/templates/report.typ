@@ -1,0 +1,135 @@
+// The layout of a PDF report. Everything in `doc` is data: strings are shown as they are, never evaluated.
+#let doc = json(bytes(sys.inputs.document))
+#let ink = rgb(doc.colours.ink)
+#let muted = rgb(doc.colours.muted)
+#let rule = rgb(doc.colours.rule)
+
+#set document(title: doc.title)
+#set text(font: ("Libertinus Serif", ..doc.fonts), size: 10.5pt, fill: ink, lang: "en", region: "GB", ligatures: false)
+#set par(leading: 0.58em, spacing: 0.95em)
+#set page(
+  paper: "a4",
+  margin: (x: (210mm - doc.width * 1pt) / 2, top: 22mm, bottom: 25mm),
+  footer: context text(8.5pt, muted, grid(
+    columns: (1fr, auto),
+    column-gutter: 2em,
+    doc.footer,
+    [Page #counter(page).display() of #counter(page).final().first()],
+  )),
+)
+#set heading(numbering: (..levels) => if levels.pos().len() < 3 { numbering("1.1", ..levels) })
+#show heading: set text(size: 10.5pt)
+#show heading: set block(above: 1.5em, below: 0.8em)
+#show heading.where(level: 1): set text(size: 14pt)
+#show heading.where(level: 2): set text(size: 11.5pt)
+
+// A very long word, such as a hash or a path, may break anywhere rather than run into the margin.
+#let words(string) = if string.len() < 24 { string } else {
+  let at = 0
+  for found in string.matches(regex("[!-~]{24,}")) {
+    string.slice(at, found.start)
+    found.text.clusters().map(box).join()
+    at = found.end
+  }
+  string.slice(at)
+}
+
+#let titled(item, body, breakable: false) = block(above: 1.3em, below: 1.3em, breakable: breakable, width: 100%, {
+  if item.title != "" { block(sticky: true, below: 0.65em, text(10pt, strong(words(item.title)))) }
+  body
+  for note in item.notes { block(above: 0.7em, text(9pt, muted, words(note))) }
+})
+
+#let cells(item) = item.cells.map(((string, pad)) => if pad == 0 { words(string) } else {
+  table.cell(inset: (right: (doc.gap / 2 + pad) * 1pt), string)
+})
+
+#let results(item) = titled(item, breakable: item.breakable, {
+  set text(9.5pt)
+  set par(leading: 0.45em)
+  block(stroke: (bottom: 0.7pt + ink), table(
+    columns: item.widths.map(width => (width + doc.gap) * 1pt),
+    inset: (x: doc.gap / 2 * 1pt, y: 3.6pt),
+    align: (x, y) => if item.numeric.at(x) { right } else { left } + if y == 0 { bottom } else { top },
+    stroke: (x, y) => if y == 0 { (top: 0.7pt + ink, bottom: 0.4pt + ink) },
+    fill: (x, y) => if y > 0 and calc.even(y) { luma(247) },
+    table.header(..item.headings.map(title => text(9pt, strong(words(title))))),
+    ..cells(item),
+  ))
+})
+
+#let facts(item) = titled(item, breakable: true, {
+  set text(9.5pt)
+  set par(leading: 0.45em)
+  show table.cell.where(x: 0): set text(muted)
+  table(
+    columns: ((item.widths.first() + doc.gap) * 1pt, ..item.widths.slice(1).map(_ => 1fr)),
+    inset: (left: 0pt, right: doc.gap * 1pt, y: 3pt),
+    stroke: none,
+    ..cells(item),
+  )
+})
+
+// Each label is one line, placed by the middle of a box that is wide enough for any.
+#let plot(item) = titled(item, block({
+  image(bytes(item.svg), format: "svg", width: 100%, alt: item.alt)
+  set text(item.size * 1pt, font: doc.fonts)
+  for label in item.labels {
+    let (side, shift) = (left: (left, 0pt), center: (center, 300pt), right: (right, 600pt)).at(label.align)
+    let shown = box(width: 600pt, height: 20pt, align(side + horizon, text(
+      if label.muted { muted } else { ink }, label.text,
+    )))
+    place(top + left, dx: label.x * 1pt - shift, dy: label.y * 1pt - 10pt, if label.upwards {
+      rotate(-90deg, shown)
+    } else { shown })
+  }
+}))
+
+#let callout(item, body, stroke: none) = block(
+  width: 100%, inset: 8pt, radius: 3pt, fill: rgb(item.wash), stroke: stroke, breakable: item.detail.len() > 1500,
+  grid(
+    columns: (auto, 1fr),
+    column-gutter: 7pt,
+    move(dy: -1.5pt, box(width: 10.5pt, height: 10.5pt, radius: 50%, fill: rgb(item.tone), align(
+      center + horizon, text(7pt, white, font: "DejaVu Sans", weight: "bold", item.sign),
+    ))),
+    body,
+  ),
+)
+
+#let sign-off(item) = block(breakable: false, table(
+  columns: (1fr, 1.4fr, 1.6fr, 0.9fr),
+  rows: (auto, 13mm),
+  align: left + horizon,
+  stroke: 0.5pt + muted,
+  table.header(..item.headings.map(title => text(9pt, strong(title)))),
+  ..item.roles.map(role => (role, [], [], [])).flatten(),
+))
+
+#block(below: 0.9em, text(19pt, strong(words(doc.title))))
+#block(text(muted, words(doc.subtitle)))
+#line(length: 100%, stroke: 0.5pt + rule)
+#if doc.contents { outline(title: none, depth: 1) }
+
+#for item in doc.blocks {
+  let kind = item.kind
+  if kind == "heading" { heading(level: item.level, words(item.text)) }
+  else if kind == "body" { par(words(item.text)) }
+  else if kind == "lead" { par(text(11.5pt, words(item.text))) }
+  else if kind == "code" {
+    let mono = text.with(8pt, font: ("DejaVu Sans Mono", ..doc.fonts))
+    block(width: 100%, inset: 7pt, fill: luma(245), mono(words(item.text)))
+  }
+  else if kind == "table" { results(item) }
+  else if kind == "facts" { facts(item) }
+  else if kind == "figure" { plot(item) }
+  else if kind == "notice" { callout(item, text(10pt)[#strong(item.headline) #words(item.detail)]) }
+  else if kind == "banner" {
+    callout(item, stroke: 0.6pt + rgb(item.tone), {
+      text(12pt, rgb(item.tone), strong(words(item.headline)))
+      if item.detail != "" { block(above: 0.7em, words(item.detail)) }
+    })
+  }
+  else if kind == "sign-off" { sign-off(item) }
+  else { panic("unknown block " + kind) }
+}
