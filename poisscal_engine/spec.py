@@ -50,12 +50,12 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def of(cls, **choices: Any) -> Self:
         """From a caller's keywords, checked: an unknown name, or a value of the wrong kind, is refused."""
         try:
-            return msgspec.convert(msgspec.to_builtins(choices, enc_hook=_plain), cls)
+            return msgspec.convert(msgspec.to_builtins(choices, enc_hook=plain), cls)
         except (msgspec.ValidationError, TypeError) as error:
             raise ModelError(f"An option is not valid: {error}.", code="bad_choice") from None
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """NumPy's numbers and arrays as Python's."""
     if not hasattr(value, "tolist"):
         raise TypeError(f"a {type(value).__name__} cannot be used")

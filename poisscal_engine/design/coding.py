@@ -22,11 +22,12 @@ Values = Mapping[str, np.ndarray]
 
 @dataclass(frozen=True)
 class Column:
-    """One coefficient. `name` is R's; `label` is for reading."""
+    """One coefficient. `name` is R's; `label` is for reading; `levels` has one for each categorical column of `term`."""
 
     name: str
     label: str
     term: Term
+    levels: tuple[str | None, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,8 @@ class Coding:
             choices: list[list[Part]] = [variable.parts(every) for variable, every in factors]
             for backwards in product(*reversed(choices)):  # the first variable changes fastest
                 parts = backwards[::-1]
-                columns.append(Column(":".join(p.name for p in parts), " × ".join(p.label for p in parts), term))
+                name, label = ":".join(p.name for p in parts), " × ".join(p.label for p in parts)
+                columns.append(Column(name, label, term, tuple(p.level for p in parts)))
         return tuple(columns)
 
     def matrix(self, values: Values, rows: int) -> Array:

@@ -83,7 +83,7 @@ def build_design(table: pd.DataFrame, spec: ModelSpec) -> Design:
     selection.check_any_left()
     if not count[selection.rows].max() > 0:
         raise DataError(
-            f"The count {quoted(spec.count)} is zero in every row used, so there is no rate to model. Check the column.",
+            f"The count {quoted(spec.count)} is zero in every row used, so there is no rate. Check the column.",
             code="no_events",
         )
     factors = {name: values for name, values in predictors.items() if isinstance(values, Factor)}

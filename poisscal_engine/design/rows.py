@@ -78,7 +78,7 @@ class Selection:
             exposure < 0,
             "negative_exposure",
             f"The exposure {quoted(name)} is negative",
-            "If the column is a logarithm, choose the raw exposure: it is logged for you. Otherwise correct those rows.",
+            "If the column is a logarithm, choose the raw exposure: it is logged for you. If not, correct those rows.",
         )
         self.refuse(
             (exposure == 0) & (count > 0),

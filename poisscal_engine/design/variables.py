@@ -15,10 +15,11 @@ SPLINE_DEGREES = range(2, 21)
 
 @dataclass(frozen=True)
 class Part:
-    """One predictor's share of a column: its name as R spells it, and its label."""
+    """One predictor's share of a column: its name as R spells it, its label, and its level if it has one."""
 
     name: str
     label: str
+    level: str | None = None
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Categorical:
 
     @staticmethod
     def part(name: str, level: str) -> Part:
-        return Part(name + level, f"{name} = {level}")
+        return Part(name + level, f"{name} = {level}", level)
 
     def basis(self, values: Codes, every_level: bool) -> np.ndarray:
         return values == np.array(self.coded(every_level))[:, None]

@@ -12,7 +12,7 @@ from poisscal_engine.design.columns import Factor
 from poisscal_engine.errors import ModelError
 from poisscal_engine.labels import natural_key
 from poisscal_engine.notices import Notice, Remedy
-from poisscal_engine.phrases import listed, quoted
+from poisscal_engine.phrases import SHOWN, listed, quoted
 from poisscal_engine.spec import ModelSpec
 
 _OPENING_VISITS = ("screening", "baseline")
@@ -63,9 +63,10 @@ def spacing_notices(visits: Visits, spec: ModelSpec) -> list[Notice]:
     gaps = np.diff(visits.times)
     if gaps.max() <= 1.15 * gaps.min():  # calendar months count as even
         return []
+    first = listed([visits.ranks.label(code) for code in range(min(SHOWN, len(visits.times)))], len(visits.times))
     message = (
-        f"The times in {quoted(spec.time)} are unevenly spaced ({listed(visits.ranks.values[:6].astype(str), len(gaps) + 1)}"
-        "), but this AR(1) counts each as one step from the last, as geepack does."
+        f"The times in {quoted(spec.time)} are unevenly spaced ({first}), but this AR(1) counts each as one step from "
+        "the last, as geepack does."
     )
     remedies = (use_structure("ar1-elapsed"),) if spec.convention == "geepack" else ()
     return [Notice("uneven_visits", message, "note", "correlation", remedies)]

@@ -46,7 +46,7 @@ class Root:
 
 
 def solve(equations: Equations, progress: Progress, start: Array | None = None, tolerance: float = TOLERANCE) -> Root:
-    """Solve from `start`, or from a fit to a sample of rows; failing those, from the independence fit as geepack does."""
+    """Solve from `start`, or from a fit to a sample of rows; failing those, from the independence fit."""
     if not equations.correlation.is_valid():
         raise InvalidCorrelation(equations.correlation.parameters)
     with suppress(Failure):
@@ -57,6 +57,7 @@ def solve(equations: Equations, progress: Progress, start: Array | None = None, 
     return _iterate(equations, _independence(equations.panel, progress), tolerance, MOST_ITERATIONS, progress)
 
 
+@np.errstate(all="ignore")  # a step that overflows is shortened
 def _iterate(equations: Equations, beta: Array, tolerance: float, most_iterations: int, progress: Progress) -> Root:
     gram = equations.panel.gram
 
@@ -75,16 +76,17 @@ def _iterate(equations: Equations, beta: Array, tolerance: float, most_iteration
         invalid = invalid + 1 if state.invalid else 0
         if not np.isfinite(size) or invalid > _MOST_INVALID:
             break
+        refresh = size > _NEAR or (size > previous / 2 > 0 and len(history) in (1, history.maxlen)) or invalid > 0
+        history.append((state.beta, step))
+        step = step * _LONGEST_STEP / max(size, _LONGEST_STEP) if refresh else _accelerate(history, gram)
+
         left = size * size / previous if size < previous / 2 else size  # the error that this step will leave
-        if left < tolerance or previous <= size < _ROUNDING:
+        if (left < tolerance or previous <= size < _ROUNDING) and length(step) <= 10 * size:
             state = equations.at(state.beta + step, state)
             if state.invalid:
                 break
             return Root(state, iteration, bread)
 
-        refresh = size > _NEAR or (size > previous / 2 > 0 and len(history) in (1, history.maxlen)) or invalid > 0
-        history.append((state.beta, step))
-        step = step * min(1, _LONGEST_STEP / size) if refresh else _accelerate(history, gram)
         for _ in range(_MOST_HALVINGS):
             trial = equations.at(state.beta + step, state)
             score, information = trial.score_and_information() if refresh else (trial.score(), information)

@@ -20,8 +20,8 @@ def _about_errors(design: Design, inference: Inference) -> list[Notice]:
     clusters, columns = len(design.clusters), design.coding.columns
     if inference.exact_fit:
         message = (
-            "The model reproduces every count exactly, so nothing is left to estimate its errors from, and there are no "
-            "intervals or p-values. Remove terms, or check the count column."
+            "The model reproduces every count exactly, so nothing is left to estimate its errors from, and there are "
+            "no intervals or p-values. Remove terms, or check the count column."
         )
         return [Notice("exact_fit", message, about="errors")]
     if inference.method == "model":
@@ -72,8 +72,8 @@ def _about_correlation(design: Design, inference: Inference) -> list[Notice]:
     notices = spacing_notices(design.visits, spec) if spec.needs_time and design.visits else []
     if state.panel.largest == 1:
         message = (
-            f"Every value of {quoted(spec.cluster)} has one row, so there is no correlation to estimate, and the fit is "
-            "a Poisson regression with robust errors. Check the cluster column if you expected repeated rows."
+            f"Every value of {quoted(spec.cluster)} has one row, so there is no correlation to estimate, and the fit "
+            "is a Poisson regression with robust errors. Check the cluster column if you expected repeated rows."
         )
         notices.append(Notice("single_row_clusters", message, about="correlation"))
     elif missing := int(np.isnan(state.correlation.parameters).sum()):

@@ -82,7 +82,7 @@ def _redundant(failure: Redundant, design: Design) -> ModelError:
             f"{listed(sources)}, so their effects cannot be told apart. Remove one of them."
         )
     else:
-        message = f"The predictor {quoted(column.label)} is constant in the rows used, so it has no effect to estimate. Remove it."
+        message = f"The predictor {quoted(column.label)} is constant in the rows used. Remove it."
     if len(column.term) > 1 and (absent := [(name,) for name in column.term if (name,) not in design.coding.terms]):
         message += " An interaction usually needs each of its columns as a term of its own too."
         remedies.insert(0, Remedy("Add the main effects", {"terms": (*absent, *design.spec.terms)}))
