@@ -9,6 +9,9 @@ from typing import Any
 _HOMES = {
     "api": ("fit",),
     "analysis": ("Analysis", "AnalysisSpec", "analyse"),
+    "answers.models": ("compare_fits",),
+    "answers.options": ("AnswerOptions",),
+    "calibration.options": ("CalibrationOptions",),
     "data": ("ReadOptions", "read_table"),
     "errors": ("Cancelled", "DataError", "FitError", "LimitError", "ModelError", "OutputError", "PoisscalError"),
     "model": ("Fit", "fit_model"),

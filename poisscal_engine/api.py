@@ -35,4 +35,4 @@ def fit(
         without_clusters=[*map(label, [without_clusters] if isinstance(without_clusters, str) else without_clusters)],
         **choices,
     )
-    return fit_model(table, spec, progress)
+    return fit_model(table, spec.checked_for_strays(), progress)

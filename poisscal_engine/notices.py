@@ -23,3 +23,6 @@ class Notice:
     level: Literal["note", "warning"] = "warning"
     about: Literal["data", "model", "errors", "correlation", "answers", "calibration", "verification"] = "model"
     remedies: tuple[Remedy, ...] = ()
+
+    def to_json(self) -> dict[str, str]:
+        return {"code": self.code, "message": self.message, "level": self.level}

@@ -102,3 +102,35 @@ class ModelSpec(Options, frozen=True, kw_only=True):
         if self.correlation == "fixed":
             return len(self.fixed_correlation) > 1
         return self.correlation not in ("exchangeable", "independence")
+
+    def without_strays(self) -> Self:
+        """With the choices dropped that have no effect, such as those that the app keeps for a removed predictor."""
+        used = self.predictors
+        return msgspec.structs.replace(
+            self,
+            categorical=tuple(name for name in self.categorical if name in used),
+            reference={name: level for name, level in self.reference.items() if name in used},
+            splines={name: degrees for name, degrees in self.splines.items() if name in used},
+            lags=self.lags if self.correlation == "m-dependent" else 1,
+            fixed_correlation=self.fixed_correlation if self.correlation == "fixed" else (),
+            kappa=None if self.variance == "poisson" else self.kappa,
+        )
+
+    def checked_for_strays(self) -> Self:
+        """Refuse a choice that would have no effect: in a command or a call, that is a slip."""
+        tidy = self.without_strays()
+        for field, needs in _NEEDS.items():
+            if getattr(self, field) != getattr(tidy, field):
+                message = f"The choice {field} = {getattr(self, field)} would have no effect: it needs {needs}."
+                raise ModelError(message, code="bad_choice")
+        return self
+
+
+_NEEDS = {
+    "categorical": "each column to be in the terms",
+    "reference": "each column to be in the terms",
+    "splines": "each column to be in the terms",
+    "lags": "the m-dependent correlation",
+    "fixed_correlation": "the fixed correlation",
+    "kappa": "the negative-binomial variance",
+}

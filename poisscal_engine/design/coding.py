@@ -22,7 +22,7 @@ Values = Mapping[str, np.ndarray]
 
 @dataclass(frozen=True)
 class Column:
-    """One coefficient. `name` is R's; `label` is for reading; `levels` has one for each categorical column of `term`."""
+    """One coefficient. `name` is R's; `label` is for reading; `levels` follows `term`, with None for a number."""
 
     name: str
     label: str

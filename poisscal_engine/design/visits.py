@@ -90,8 +90,8 @@ def _unclear_order(time: Factor, natural: list[str], spec: ModelSpec) -> ModelEr
     offered = dict.fromkeys([as_filed, tuple(natural)])
     return ModelError(
         f"The correlation depends on the order of visits, which the labels in {quoted(spec.time)} do not show: "
-        f"{listed([*map(quoted, as_filed)])}. Give the order of all of them (--visit-order on the command line), or "
-        "choose a column of numbers or dates.",
+        f"{listed([*map(quoted, as_filed)])}. Give the order of all of them, or choose "
+        "a column of numbers or dates.",
         code="unclear_visit_order",
         remedies=tuple(Remedy(f"The order is {listed(order)}", {"visit_order": order}) for order in offered),
     )

@@ -76,7 +76,7 @@ def _iterate(equations: Equations, beta: Array, tolerance: float, most_iteration
         invalid = invalid + 1 if state.invalid else 0
         if not np.isfinite(size) or invalid > _MOST_INVALID:
             break
-        refresh = size > _NEAR or (size > previous / 2 > 0 and len(history) in (1, history.maxlen)) or invalid > 0
+        refresh = size > _NEAR or invalid > 0 or (size > previous / 2 and len(history) == history.maxlen)
         history.append((state.beta, step))
         step = step * _LONGEST_STEP / max(size, _LONGEST_STEP) if refresh else _accelerate(history, gram)
 

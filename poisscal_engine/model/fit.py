@@ -203,12 +203,12 @@ class Fit:
 
         return calibrate(self, CalibrationOptions.of(**options), new_table=new_table)
 
-    def answers(self, **options: Any) -> "Answers":
+    def answers(self, *, new_table: pd.DataFrame | None = None, **options: Any) -> "Answers":
         """Takes the fields of `AnswerOptions`."""
         from poisscal_engine.answers import answer
         from poisscal_engine.answers.options import AnswerOptions
 
-        return answer(self, AnswerOptions.of(**options))
+        return answer(self, AnswerOptions.of(**options), new_table=new_table)
 
     def to_json(self) -> dict[str, Any]:
         design = self.design

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from poisscal_engine.data.questions import require_settled
 from poisscal_engine.design.design import build_design
 from poisscal_engine.gee.basis import condition
 from poisscal_engine.gee.covariance import Sandwich
@@ -19,6 +20,7 @@ from poisscal_engine.spec import ModelSpec
 def fit_model(table: pd.DataFrame, spec: ModelSpec, progress: Progress = silent) -> Fit:
     """A converged fit with a valid working correlation; anything else raises a `PoisscalError`."""
     progress("Checking the data")
+    require_settled(table, spec)
     design = build_design(table, spec)
     progress("Arranging the clusters")
     try:

@@ -1,1 +1,34 @@
 """The wording of every result: each module turns one kind of result into document sections."""
+
+from typing import TYPE_CHECKING
+
+from poisscal_engine.report.document import Section
+
+if TYPE_CHECKING:
+    from poisscal_engine.analysis import Analysis
+
+
+def pages(analysis: "Analysis") -> dict[str, tuple[Section, ...]]:
+    """The sections of the results, calibration and verification pages. A stage that has not run has none."""
+    from poisscal_engine.report.sections.answers import answer_sections
+    from poisscal_engine.report.sections.calibration import calibration_sections
+    from poisscal_engine.report.sections.fit import convention_sections, error_section, model_section
+    from poisscal_engine.report.sections.ratios import ratio_section
+    from poisscal_engine.report.sections.verification import verification_sections
+
+    def refused(key: str, title: str) -> tuple[Section, ...]:
+        notices = tuple(notice for notice in analysis.refusals if notice.about == key)
+        return (Section(key, title, notices),) if notices else ()
+
+    fit, answers, calibration = analysis.fit, analysis.answers, analysis.calibration
+    return {
+        "results": (
+            ratio_section(fit),
+            *(answer_sections(fit, answers) if answers else refused("answers", "Further results")),
+            model_section(fit),
+            *convention_sections(fit, analysis.geepack_fit),
+            error_section(fit),
+        ),
+        "calibration": calibration_sections(calibration) if calibration else refused("calibration", "Calibration"),
+        "verification": verification_sections(analysis.verification),
+    }

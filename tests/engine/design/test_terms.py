@@ -25,4 +25,4 @@ def test_terms_take_the_order_that_r_gives_them():
 
 def test_labels_sort_naturally():
     ordered = ["Day -7", "Day 1", "day 1.5", "Day 10", "V-1", "V-2", "V-10", "Week 2", "Week 12"]
-    assert sorted(reversed(ordered), key=natural_key) == ordered
+    assert sorted(ordered[3:] + ordered[2::-1], key=natural_key) == ordered

@@ -220,6 +220,8 @@ def test_single_row_clusters_only(panel):
         ({"time": None, "correlation": "ar1"}, "needs to know the visit"),
         ({"correlation": "banded"}, "banded"),
         ({"convention": "stata", "correlation": "ar1"}, "The Stata convention is known only for"),
+        ({"reference": {"Arm": "low"}}, "would have no effect: it needs each column to be in the terms"),
+        ({"kappa": 0.5}, "would have no effect: it needs the negative-binomial variance"),
         ({"level": 95}, "Give a fraction"),
         ({"without_clusters": [99]}, "has no cluster “99” to leave out"),
         ({"terms": "arm + __import__('os')"}, "no column “__import__('os')”"),
@@ -233,5 +235,5 @@ def test_mistaken_choices(panel, changes, expected):
 
 def test_an_id_as_a_categorical_predictor():
     table = pd.DataFrame({"id": np.arange(2000) // 2, "y": 1, "code": [f"r{i}" for i in range(2000)]})
-    with pytest.raises(pc.LimitError, match="“code” has 2,000 levels; the limit is 500. If it is an id, remove it"):
+    with pytest.raises(pc.LimitError, match="“code” has 2,000 levels; the limit is 500"):
         pc.fit(table, count="y", cluster="id", terms="code")

@@ -27,8 +27,9 @@ def assert_same(fit, dense):
 @pytest.mark.parametrize("structure", STRUCTURES)
 def test_every_structure_and_error(panel, blocks, structure, weights):
     panel["visit"] = panel.visit.map({1: 0, 2: 2, 3: 4, 4: 10, 5: 16})
-    fit = pc.fit(panel, **MODEL, correlation=structure, weights=weights, lags=2)
-    assert_same(fit, dense_fit(panel, arm_and_x(panel), structure, weights=weights, lags=2))
+    choices = {"weights": weights, "lags": 2 if structure == "m-dependent" else 1}
+    fit = pc.fit(panel, **MODEL, correlation=structure, **choices)
+    assert_same(fit, dense_fit(panel, arm_and_x(panel), structure, **choices))
 
 
 @pytest.mark.parametrize("kappa", [0.3, None])

@@ -1,0 +1,54 @@
+"""The `poisscal` command. Exit status: 0 results produced; 2 refused; 3 a check ran and disagreed."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from poisscal_engine.errors import PoisscalError
+from poisscal_engine.versions import VERSION
+
+REFUSED = 2
+DISAGREED = 3
+_INTERRUPTED = 130
+_COMMANDS = ("fit", "calibrate", "run", "qualify")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a label may be outside the terminal's character set
+    try:
+        args = _parser(arguments).parse_args(arguments)
+        status: int = args.run(args)
+        sys.stdout.flush()
+    except PoisscalError as refusal:
+        from poisscal_engine.cli.output import advice
+
+        print(f"poisscal: {refusal}", *advice(refusal.remedies), sep="\n", file=sys.stderr)
+        return REFUSED
+    except MemoryError:
+        print("poisscal: There is not enough memory. Use fewer rows, columns or terms.", file=sys.stderr)
+        return REFUSED
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    return status
+
+
+def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
+    """Loads only the command that is named, if one is."""
+    parser = argparse.ArgumentParser(prog="poisscal", description="Poisson GEE for clustered counts.")
+    parser.add_argument("--version", action="version", version=f"PoissCal {VERSION}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name in [name for name in _COMMANDS if name in arguments[:1]] or _COMMANDS:
+        module = import_module(f"{__name__}.{name}")
+        command = commands.add_parser(name, help=module.HELP, description=module.HELP, allow_abbrev=False)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser

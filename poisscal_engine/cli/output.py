@@ -1,0 +1,109 @@
+"""What the commands share: where results go, and how R is asked."""
+
+import argparse
+import shlex
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from poisscal_engine.encoding import encode_json
+from poisscal_engine.errors import OutputError
+from poisscal_engine.files import write_bytes
+from poisscal_engine.notices import Notice, Remedy
+from poisscal_engine.phrases import quoted
+from poisscal_engine.report.document import Document, Section
+
+if TYPE_CHECKING:
+    from poisscal_engine.analysis import Analysis
+
+_LONG_WAIT = 20  # seconds
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("output")
+    group.add_argument("--json", metavar="PATH", help="write the results as JSON; - for standard output, alone")
+    group.add_argument(
+        "--report", metavar="PATH", action="append", default=[], help="write a report: .pdf .html .docx .xlsx or .txt"
+    )
+
+
+def add_verification_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("verification")
+    group.add_argument("--no-verify", action="store_true", help="do not check the fit against geepack")
+    group.add_argument("--verify-sample", type=int, metavar="CLUSTERS", help="check a seeded sample of the clusters")
+    group.add_argument("--r-home", metavar="PATH", help="the R to check with")
+
+
+def check_paths(args: argparse.Namespace, inputs: Iterable[str | None], outputs: Iterable[str | None] = ()) -> None:
+    """Refuse, before any work, an output that cannot be written or would replace an input or another output."""
+    if args.report:
+        from poisscal_engine.report.export import report_format
+
+        for report in args.report:
+            report_format(report)
+    taken = {Path(path).resolve() for path in inputs if path}
+    for path in filter(None, [None if args.json == "-" else args.json, *args.report, *outputs]):
+        target = Path(path).resolve()
+        if target in taken:
+            raise OutputError(f"{quoted(path)} is already read or written by this command. Choose another name.")
+        if not target.parent.is_dir():
+            raise OutputError(f"There is no folder to hold {quoted(path)}. Create it, or choose another.")
+        taken.add(target)
+
+
+def start_r(args: argparse.Namespace) -> None:
+    """Let R start while the data are read."""
+    if not args.no_verify:
+        from poisscal_engine.verification import warm_up
+
+        warm_up(args.r_home)
+
+
+def verified(args: argparse.Namespace, analysis: "Analysis") -> "Analysis":
+    if args.no_verify:
+        return analysis
+    from poisscal_engine.verification import estimate_seconds
+
+    if (seconds := estimate_seconds(analysis.fit, args.verify_sample)) > _LONG_WAIT:
+        wait = f"{seconds / 60:,.0f} minutes" if seconds > 100 else f"{seconds:.0f} seconds"
+        print(f"geepack will need about {wait}. --verify-sample or --no-verify is quicker.", file=sys.stderr)
+    return analysis.verified(sample_clusters=args.verify_sample, r_home=args.r_home)
+
+
+def emit(
+    args: argparse.Namespace,
+    results: Callable[[], dict[str, Any]],
+    sections: Callable[[], Sequence[Section]],
+    document: Callable[[], Document],
+) -> None:
+    """Write the reports and the JSON, and print the JSON or the readable sections. Only what is needed is made."""
+    if args.report:
+        from poisscal_engine.report.export import write_report
+
+        whole = document()
+        for path in args.report:
+            write_report(whole, path)
+    if args.json == "-":
+        sys.stdout.flush()
+        sys.stdout.buffer.write(encode_json(results()))
+        return
+    if args.json:
+        write_bytes(args.json, encode_json(results()))
+    from poisscal_engine.report.text import render_text
+
+    sys.stdout.write(render_text(sections()))
+
+
+def with_notices(results: dict[str, Any], notices: Iterable[Notice]) -> dict[str, Any]:
+    """The results, with the notices from reading and preparing the data put first."""
+    return results | {"notices": [*(notice.to_json() for notice in notices), *results.get("notices", ())]}
+
+
+def advice(remedies: Sequence[Remedy]) -> list[str]:
+    """Each remedy of a refusal as the flags that apply it."""
+    from poisscal_engine.cli import model_options, read_options
+
+    changes = [(remedy.label, model_options.flags(remedy.changes)) for remedy in remedies if remedy.target == "model"]
+    lines = [read_options.advice(remedies), *(f"  {label}: {shlex.join(flags)}" for label, flags in changes if flags)]
+    return [line for line in lines if line]

@@ -1,0 +1,40 @@
+"""A specification in words, before any fit."""
+
+from poisscal_engine.phrases import quoted
+from poisscal_engine.spec import STRUCTURE_NAMES, ModelSpec, Term
+
+
+def model_sentence(spec: ModelSpec) -> str:
+    """What the model is, or what it still needs."""
+    if not spec.count:
+        return "Choose the column that counts the events."
+    if not spec.cluster:
+        return "Choose the column that names the clusters: the patients, sites or firms that have several rows."
+    outcome = f"The rate of {spec.count} per unit of {spec.exposure}" if spec.exposure else f"The mean of {spec.count}"
+    effects = [_effect(term, spec) for term in sorted(spec.terms, key=len)]
+    mean = f"depends on {_joined(effects)}" if effects else "is the same in every row"
+    if spec.correlation == "independence":
+        within = "are weighted as if independent, and the errors allow for their correlation"
+    else:
+        within = f"have a working correlation that is {structure_name(spec)}"
+        within += f", over {spec.time}" if spec.needs_time and spec.time else ""
+    extras = [
+        f" Rows are weighted by {spec.weights}." if spec.weights else "",
+        " The variance is negative binomial." if spec.variance != "poisson" else "",
+        f" Left out: {spec.cluster} {_joined([*map(quoted, spec.without_clusters)])}." if spec.without_clusters else "",
+    ]
+    return f"{outcome} {mean}. Rows with the same {spec.cluster} {within}.{''.join(extras)}"
+
+
+def structure_name(spec: ModelSpec) -> str:
+    return f"{spec.lags}-dependent" if spec.correlation == "m-dependent" else STRUCTURE_NAMES[spec.correlation]
+
+
+def _effect(term: Term, spec: ModelSpec) -> str:
+    if len(term) > 1:
+        return f"the interaction {' × '.join(term)}"
+    return f"a curve in {term[0]}" if term[0] in spec.splines else term[0]
+
+
+def _joined(words: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -1,0 +1,89 @@
+"""Rate ratios: the finding, the table and the forest plot."""
+
+import math
+
+from poisscal_engine.design.variables import Categorical, Numeric, Spline
+from poisscal_engine.model import Fit
+from poisscal_engine.report.document import Block, Column, Figure, Number, Paragraph, Section, Table
+from poisscal_engine.report.formatting import significant
+from poisscal_engine.report.plot import Axis, Guide, Plot, Points
+from poisscal_engine.report.sections.finding import finding, level_text, ratio
+from poisscal_engine.spec import ERROR_METHOD_NAMES
+
+_MOST_PLOTTED = 40
+
+TERM = Column("Term", "A level is compared with its predictor's reference level; a number, with itself less 1.")
+
+
+def ratio_section(fit: Fit) -> Section:
+    level = level_text(fit.spec.level)
+    columns = (
+        TERM,
+        Column("Rate ratio", "The rate with the term over the rate without it. 1 means no difference."),
+        Column(f"Lower {level}", "The lower end of the confidence interval of the rate ratio."),
+        Column(f"Upper {level}", "The upper end of the confidence interval of the rate ratio."),
+        Column("p", "The two-sided p-value for a rate ratio of 1."),
+    )
+    found = fit.coefficients[["label", "estimate", "ci_low", "ci_high", "p"]].to_numpy().tolist()
+    rows = [(label, *(Number(ratio(value)) for value in values), Number(p, "p_value")) for label, *values, p in found]
+    rows[0] = ("Intercept (a rate)", *rows[0][1:4], "")
+    blocks: list[Block] = [
+        *(notice for notice in fit.notices if notice.about == "data"),
+        *(Paragraph(sentence, "lead") for sentence in finding(fit)),
+        Table("", columns, tuple(rows), _notes(fit)),
+        *(notice for notice in fit.notices if notice.about in ("model", "errors")),
+        *_forest(fit),
+    ]
+    return Section("ratios", "Rate ratios", tuple(blocks))
+
+
+def method_sentence(fit: Fit) -> str:
+    """Which standard errors the intervals rest on, and why if they were chosen automatically."""
+    reference = "a t" if fit.inference.corrected else "a normal"
+    sentence = f"Intervals and p-values use {ERROR_METHOD_NAMES[fit.se_method]} errors with {reference} reference"
+    if fit.spec.se != "auto":
+        return f"{sentence}."
+    if fit.inference.corrected:
+        return f"{sentence}, because the plain sandwich's would be too narrow for these clusters."
+    return f"{sentence}, because every coefficient rests on enough clusters to need no correction."
+
+
+def _notes(fit: Fit) -> tuple[str, ...]:
+    coding, spec = fit.design.coding, fit.spec
+    variables = coding.variables.values()
+    references = [f"{v.name} = {v.levels[v.reference]}" for v in variables if isinstance(v, Categorical)]
+    origins = [f"{v.name} = 0" for v in variables if isinstance(v, Numeric)]
+    origins += [f"{v.name} = {significant(v.knots[0])}" for v in variables if isinstance(v, Spline)]
+    where = f" where {', '.join(references + origins)}" if variables else ""
+    unit = f"unit of {spec.exposure}" if spec.exposure else "row"
+    notes = [method_sentence(fit), f"The intercept is the rate of {spec.count} per {unit}{where}."]
+    if any(len(term) > 1 for term in coding.terms):
+        notes.append(
+            "A row with × is a ratio of rate ratios. A predictor in an interaction has its own row for the case where "
+            "the other is at its reference level, or zero."
+        )
+    if any(isinstance(variable, Spline) for variable in variables):
+        notes.append("A spline's rows have no meaning one by one: read its plot and its joint test.")
+    return tuple(notes)
+
+
+def _forest(fit: Fit) -> list[Figure]:
+    coding = fit.design.coding
+    curved = {name for name, variable in coding.variables.items() if isinstance(variable, Spline)}
+    shown = [index for index, column in enumerate(coding.columns) if column.term and not curved & set(column.term)]
+    found = fit.coefficients[["estimate", "ci_low", "ci_high"]].to_numpy()
+    plotted = [index for index in shown if abs(found[index, 0]) < 700][:_MOST_PLOTTED]
+    if not plotted:
+        return []
+    labels = tuple(coding.columns[index].label for index in plotted)
+    estimates, lows, highs = ([ratio(value) for value in values] for values in found[plotted].T)
+    hover = [
+        f"{label}: {significant(value)}"
+        + (f" ({significant(low)} to {significant(high)})" if not math.isnan(low) else "")
+        for label, value, low, high in zip(labels, estimates, lows, highs, strict=True)
+    ]
+    points = Points(estimates, range(len(labels)), low=lows, high=highs, along="x", hover=hover)
+    plot = Plot(Axis("Rate ratio (log scale)", log=True), Axis("", categories=labels), (Guide("vertical", 1.0), points))
+    caption = f"Rate ratios with {level_text(fit.spec.level)} intervals. The line at 1 means no difference."
+    caption += f" Only {len(plotted)} of the {len(shown)} are drawn." if len(plotted) < len(shown) else ""
+    return [Figure("Forest plot", plot, caption)]
