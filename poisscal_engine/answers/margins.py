@@ -10,6 +10,7 @@ import numpy as np
 
 from poisscal_engine.answers.options import Averaging
 from poisscal_engine.arrays import Array
+from poisscal_engine.design.columns import column, factor
 from poisscal_engine.design.design import Design
 from poisscal_engine.design.variables import Categorical
 from poisscal_engine.errors import ModelError
@@ -75,6 +76,21 @@ class Margins:
             for name, values in self.design.values.items()
             if name not in self.factors
         }
+
+    def levels(self, name: str) -> dict[str, float]:
+        """The point for each level of a predictor. Every distinct value of a number is a level."""
+        variable = self.design.coding.variables[name]
+        if isinstance(variable, Categorical):
+            return {level: code for code, level in enumerate(variable.levels)}
+        found = factor(column(self.design.table, name)).at(self.design.rows).in_order()
+        points = np.empty(len(found))
+        points[found.codes] = self.design.values[name]
+        return dict(zip(found.labels, points.tolist(), strict=True))
+
+    def besides(self, names: Term) -> tuple[tuple[str, ...], dict[str, float]]:
+        """The other predictors: those averaged over, and those held at a value."""
+        averaged = tuple(name for name in self.factors if name not in names)
+        return averaged, {name: value for name, value in self.held.items() if name not in names}
 
     def combinations(self, settings: Mapping[str, Setting]) -> Array:
         """A row of weights on the coefficients for each combination of the settings' rows; the last changes fastest.

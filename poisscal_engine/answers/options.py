@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from msgspec import field
+
 from poisscal_engine.spec import Options, Structure
 
 Ratios = Literal["control", "pairwise", "none"]
@@ -22,7 +24,7 @@ class AnswerOptions(Options, frozen=True, kw_only=True):
     rates_by: str = ""  # a table of rates for each term of "arm:phase + site"; "" takes the model's first categories
     ratios: Ratios = "control"  # the ratios between adjusted rates; the control is the predictor's reference level
     averaging: Averaging = "equal"  # how adjusted rates weight the levels of the other categorical predictors
-    at: dict[str, float] = {}  # the value at which adjusted rates hold a numeric predictor, if not its mean
+    at: dict[str, float] = field(default_factory=dict)  # where adjusted rates hold a number, if not at its mean
     per: float | None = None  # the 100 of "per 100 person-years"; None takes a power of ten that suits the data
     unit: str = ""  # the "person-years"; "" takes the exposure column's name
     unit_exposure: float | None = None  # exposure in one unit; None converts between named times, or else takes 1
@@ -32,5 +34,5 @@ class AnswerOptions(Options, frozen=True, kw_only=True):
     structures: tuple[Structure, ...] = ()  # those to compare; () takes the usual ones that the data allow
     other_models: tuple[str, ...] = ()  # the terms of other mean models to compare with this one; "1" is no terms
     influence: bool = True  # the influence of each cluster
-    refit_without: tuple[str, ...] = ()  # clusters that a refit leaves out; () takes those that stand out
+    refit_without: tuple[str, ...] = ()  # clusters that a refit leaves out; () takes the one that stands out most
     inside_cluster: str | None = None  # the cluster to look inside

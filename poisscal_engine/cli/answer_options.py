@@ -93,7 +93,7 @@ def write_outputs(args: argparse.Namespace, answers: "Answers") -> None:
     if args.predictions:
         if not answers.predictions:
             cause = answers.failures.get("predictions")
-            reason = cause.message if cause else "This analysis asks for no predictions."
+            reason = cause[0].message if cause else "This analysis asks for no predictions."
             raise OutputError(f"{args.predictions} was not written. {reason}", code="no_predictions")
         write_csv(answers.predictions.with_data(), args.predictions)
     if args.tables:
