@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
-from matplotlib.patheffects import withStroke
+from matplotlib.patheffects import Stroke
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 from PIL import Image as Pillow
@@ -69,10 +69,10 @@ class Spot:
 
 @dataclass(frozen=True)
 class Picture:
-    """Rows of RGBA pixels for the screen; the size is in points."""
+    """Rows of RGBA pixels for the screen; the height is in points."""
 
     pixels: np.ndarray
-    width: float
+    dpi: float
     height: float
     spots: tuple[Spot, ...]
 
@@ -100,7 +100,7 @@ def unlettered(plot: Plot) -> list[tuple[Image, tuple[Label, ...]]]:
 def picture(plot: Plot, width: float, dpi: float, colours: Colours) -> Picture:
     """The plot for the screen, `width` points wide."""
     with _sheets(plot, width, math.inf, colours) as (sheet,):
-        return Picture(sheet.pixels(dpi), width, sheet.layout.height, tuple(_spots(plot, sheet.layout)))
+        return Picture(sheet.pixels(dpi), sheet.figure.dpi, sheet.layout.height, tuple(_spots(plot, sheet.layout)))
 
 
 @contextmanager
@@ -162,7 +162,7 @@ class _Sheet:
         for label in self.labels:
             text = self._text(label)
             if raster and is_faint(label.text):
-                text.set_path_effects([withStroke(linewidth=0.3, foreground=text.get_color())])
+                text.set_path_effects([Stroke(linewidth=0.3, foreground=text.get_color())])
             self._add(text)
 
     def vectors(self, kind: str) -> bytes:

@@ -29,7 +29,7 @@ class Strip:
     `least` is the narrowest that it can be read at, and `most` the width at which nothing in it wraps.
     """
 
-    def __init__(self, column: Column, cells: Sequence[Cell], measure: Measure, listed: bool) -> None:
+    def __init__(self, column: Column, cells: Sequence[Cell], measure: Measure, bold: Measure, listed: bool) -> None:
         self.column, self.cells = column, cells
         self.texts = [cell_text(cell) for cell in cells]
         words = [cell for cell in cells if isinstance(cell, str)]
@@ -43,8 +43,8 @@ class Strip:
             most = max(map(measure, lines), default=0)
             longest_word = max(map(measure, {word for line in lines for word in line.split()}), default=0)
             least = min(most, max(min(longest_word, measure(_LONGEST_WORD)), measure(_READABLE_LINE)))
-        heading = measure(column.title)
-        squeezed = max([heading / 2.5, *map(measure, column.title.split())])
+        heading = bold(column.title)
+        squeezed = max([heading / 2.5, *map(bold, column.title.split())])
         self.least = max(least, min(squeezed, measure(_LONGEST_WORD)))
         self.most = max(self.least, most, heading)
 
@@ -63,10 +63,13 @@ Panel = list[tuple[Strip, float]]
 """Columns that stand side by side, each with its width."""
 
 
-def strips(table: Table, measure: Measure) -> list[Strip]:
-    """The table's columns."""
+def strips(table: Table, measure: Measure, bold: Measure | None = None) -> list[Strip]:
+    """The table's columns. `bold` measures the headings, if they are set differently."""
     listed = not has_headings(table)
-    return [Strip(column, [row[i] for row in table.rows], measure, listed) for i, column in enumerate(table.columns)]
+    return [
+        Strip(column, [row[i] for row in table.rows], measure, bold or measure, listed)
+        for i, column in enumerate(table.columns)
+    ]
 
 
 def fitted(columns: Sequence[Strip], room: float, gap: float) -> Panel:

@@ -74,9 +74,10 @@
 #let plot(item) = titled(item, block({
   image(bytes(item.svg), format: "svg", width: 100%, alt: item.alt)
   set text(item.size * 1pt, font: doc.fonts)
+  let wide = doc.width * 1pt
   for label in item.labels {
-    let (side, shift) = (left: (left, 0pt), center: (center, 300pt), right: (right, 600pt)).at(label.align)
-    let shown = box(width: 600pt, height: 20pt, align(side + horizon, text(
+    let (side, shift) = (left: (left, 0pt), center: (center, wide / 2), right: (right, wide)).at(label.align)
+    let shown = box(width: wide, height: 20pt, align(side + horizon, text(
       if label.muted { muted } else { ink }, label.text,
     )))
     place(top + left, dx: label.x * 1pt - shift, dy: label.y * 1pt - 10pt, if label.upwards {

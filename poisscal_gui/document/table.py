@@ -1,0 +1,253 @@
+"""A table on screen. Qt's view gives it keys, scrolling and accessibility; it is painted here, in one pass."""
+
+from functools import cache
+
+from PySide6.QtCore import QEvent, QMimeData, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import (
+    QAccessible,
+    QColor,
+    QFocusEvent,
+    QFont,
+    QFontMetricsF,
+    QHelpEvent,
+    QKeyEvent,
+    QKeySequence,
+    QPainter,
+    QPaintEvent,
+    QStandardItemModel,
+)
+from PySide6.QtWidgets import QApplication, QFrame, QHeaderView, QTableView, QToolTip, QWidget
+
+from poisscal_engine.report.clipboard import table_html, table_text
+from poisscal_engine.report.document import Table
+from poisscal_engine.report.grid import Measure, fitted, has_headings, strips, wrapped
+from poisscal_gui import theme, widgets
+from poisscal_gui.document.blocks import Captioned, resized
+
+_PAD = 8  # pixels on each side of a cell's text
+_LONG = 40  # rows; a longer table scrolls under its headings…
+_WINDOW = 20  # …showing this many
+
+
+class TableBlock(Captioned):
+    """`row_help` gives each row's tooltip, where the rows rather than the columns are the statistics."""
+
+    moved_to = Signal(int)
+    """The keyboard has moved to a cell this far down the page."""
+
+    def __init__(self, parent: QWidget, table: Table, name: str, row_help: tuple[str, ...] = ()) -> None:
+        super().__init__(parent, table.title, "\n".join(table.notes))
+        self.table = table
+        self.grid = _Grid(self, table, row_help)
+        self.grid.setAccessibleName(table.title or name)
+        self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        copy = self.grid.addAction("Copy table", self.copy)
+        copy.setShortcut(QKeySequence.StandardKey.Copy)
+        copy.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        if has_headings(table):
+            self.add_link("Copy", f"Copy {table.title or name}", self.copy, "Copy this table for Word or Excel.")
+        else:
+            self.gap = 8
+
+    def arrange(self, width: int) -> int:
+        self.grid.fit(width)
+        top = self.arrange_title(width, self.grid.width())
+        self.grid.move(0, top)
+        return self.arrange_notes(top + self.grid.height(), width)
+
+    def stops(self) -> list[QWidget]:
+        return [self.grid]
+
+    def copy(self) -> None:
+        data = QMimeData()
+        data.setHtml(table_html(self.table))
+        data.setText(table_text(self.table))
+        QApplication.clipboard().setMimeData(data)
+        self.confirm_copy()
+
+
+@cache
+def _measure(description: str) -> Measure:
+    """Widths by adding up those of characters, which is quick and errs on the wide side."""
+    font = QFont()
+    font.fromString(description)
+    advance = cache(QFontMetricsF(_tabular(font)).horizontalAdvance)
+    return lambda text: sum(map(advance, text))
+
+
+def _tabular(font: QFont) -> QFont:
+    font.setFeature(QFont.Tag("tnum"), 1)
+    return font
+
+
+class _Grid(QTableView):
+    """The headings are painted above the viewport, and the first column stays put when the rest scroll sideways."""
+
+    def __init__(self, parent: TableBlock, table: Table, row_help: tuple[str, ...]) -> None:
+        super().__init__(parent)
+        self._block, self._table, self._row_help = parent, table, row_help
+        self._headed = has_headings(table)
+        self._font = _tabular(resized(parent.font(), 0.96 if self._headed else 1))
+        self._heading_font = resized(parent.font(), 0.9, bold=True)
+        self._width = _measure(self._font.toString())
+        self._heading_width = _measure(self._heading_font.toString())
+        self._line = round(QFontMetricsF(self._font).height())
+        self._strips = strips(table, self._width, self._heading_width)
+        self._model = QStandardItemModel(len(table.rows), len(table.columns), self)
+        self._described = False
+        self.setModel(self._model)
+        self.setHorizontalHeader(_Headings(self))
+        self.horizontalHeader().setVisible(self._headed)
+        self.verticalHeader().hide()
+        for header in (self.horizontalHeader(), self.verticalHeader()):
+            header.setMinimumSectionSize(0)
+            header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setEditTriggers(QTableView.EditTrigger.NoEditTriggers)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setTabKeyNavigation(False)
+        if QAccessible.isActive():
+            self._describe()
+
+    def fit(self, room: int) -> None:
+        """Take the width that the columns need, up to `room`, and the height that follows."""
+        rows, bar = len(self._table.rows), self.horizontalScrollBar().sizeHint().height()
+        long = rows > _LONG
+        widths = [int(width) + 1 + 2 * _PAD for _, width in fitted(self._strips, room - bar * long, 2 * _PAD + 1)]
+        for column, width in enumerate(widths):
+            self.setColumnWidth(column, width)
+        lines = [1] * rows
+        for column, strip in enumerate(self._strips):
+            if not strip.numeric:
+                lines = [max(most, len(self._lines(row, column))) for row, most in enumerate(lines)]
+        leading = 10 if self._headed else 6
+        self.verticalHeader().setDefaultSectionSize(self._line + leading)
+        for row, number in enumerate(lines):
+            if number > 1:
+                self.setRowHeight(row, number * self._line + leading)
+        heading = max(len(self._lines(-1, column)) for column in range(len(widths))) * self._line + 12
+        self.horizontalHeader().setFixedHeight(heading)
+        wide = sum(widths) + bar * long > room
+        policy = {True: Qt.ScrollBarPolicy.ScrollBarAlwaysOn, False: Qt.ScrollBarPolicy.ScrollBarAlwaysOff}
+        self.setHorizontalScrollBarPolicy(policy[wide])
+        self.setVerticalScrollBarPolicy(policy[long])
+        body = sum(number * self._line + leading for number in lines[: _WINDOW if long else rows])
+        self.resize(min(sum(widths) + bar * long, room), heading * self._headed + body + bar * wide)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        look, area = theme.colours(), event.rect()
+        last = self.rowAt(area.bottom())
+        with QPainter(self.viewport()) as painter:
+            painter.setFont(self._font)
+            for row in range(max(self.rowAt(area.top()), 0), len(self._table.rows) if last < 0 else last + 1):
+                paper = look.stripe if row % 2 and self._headed else look.base
+                self.paint_row(painter, row, self.rowViewportPosition(row), self.rowHeight(row), paper)
+            if self._headed:
+                painter.fillRect(0, self.viewport().height() - 1, self.viewport().width(), 1, QColor(look.border))
+
+    def paint_row(self, painter: QPainter, row: int, top: int, height: int, paper: str) -> None:
+        """Row -1 is the headings."""
+        look, current = theme.colours(), self.currentIndex()
+        measure = self._width if row >= 0 else self._heading_width
+        for column in reversed(range(len(self._strips))):
+            strip, left, width = self._strips[column], self._left(column), self.columnWidth(column)
+            if left > self.width() or left + width < 0:
+                continue
+            cell, lines = QRectF(left, top, width, height), self._lines(row, column)
+            painter.fillRect(cell, QColor(paper))
+            if self.hasFocus() and (current.row(), current.column()) == (row, column) and row >= 0:
+                painter.fillRect(cell, QColor(look.accent_tint))
+                painter.setPen(QColor(look.accent))
+                painter.drawRect(cell.adjusted(0.5, 0.5, -1.5, -1.5))
+            if column == 0 and left != self.columnViewportPosition(0):
+                painter.fillRect(QRectF(width - 1, top, 1, height), QColor(look.border))
+            painter.setPen(QColor(look.muted if column == 0 and not self._headed else look.text))
+            first = top + (5 if self._headed else 3) if row >= 0 else top + height - 6 - self._line * len(lines)
+            for number, text in enumerate(lines):
+                pad = _PAD + (strip.pads[row] if row >= 0 else 0)
+                x = left + width - pad - measure(text) if strip.numeric else left + _PAD * (self._headed or column > 0)
+                painter.drawText(QPointF(x, first + number * self._line + painter.fontMetrics().ascent()), text)
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        super().scrollContentsBy(dx, dy)
+        self.viewport().update()
+        self.horizontalHeader().viewport().update()
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent):
+            self.show_help(event, self.rowAt(event.pos().y()))
+            return True
+        return super().viewportEvent(event)
+
+    def show_help(self, event: QHelpEvent, row: int) -> None:
+        x = event.pos().x()
+        column = 0 if 0 <= x - self._left(0) < self.columnWidth(0) else self.columnAt(x)
+        QToolTip.showText(event.globalPos(), widgets.tooltip(self._help(row, column)), self)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self._describe()
+        super().focusInEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            self._block.copy()
+            return
+        super().keyPressEvent(event)
+        index = self.currentIndex()
+        if event.isAccepted() and index.isValid():
+            hidden = self._left(0) + self.columnWidth(0) - self.columnViewportPosition(index.column())
+            if index.column() and hidden > 0:
+                self.horizontalScrollBar().setValue(self.horizontalScrollBar().value() - hidden)
+            self._block.moved_to.emit(
+                self._block.y() + self.viewport().mapTo(self._block, self.visualRect(index).center()).y()
+            )
+
+    def _left(self, column: int) -> int:
+        frozen = column == 0 and self.columnWidth(0) < self.width() / 2
+        return 0 if frozen else self.columnViewportPosition(column)
+
+    def _lines(self, row: int, column: int) -> list[str]:
+        strip, room = self._strips[column], self.columnWidth(column) - 2 * _PAD
+        if row < 0:
+            return wrapped(strip.column.title, room, self._heading_width)
+        return [strip.texts[row]] if strip.numeric else wrapped(strip.texts[row], room, self._width)
+
+    def _help(self, row: int, column: int) -> str:
+        return self._row_help[row] if self._row_help and row >= 0 else self._strips[column].column.help
+
+    def _describe(self) -> None:
+        """Give the model the text, which only a screen reader and the search by typing need."""
+        if self._described:
+            return
+        self._described = True
+        self._model.setHorizontalHeaderLabels([strip.column.title for strip in self._strips])
+        self._model.blockSignals(True)
+        for column, strip in enumerate(self._strips):
+            for row, text in enumerate(strip.texts):
+                values = {
+                    Qt.ItemDataRole.DisplayRole: text,
+                    Qt.ItemDataRole.AccessibleDescriptionRole: self._help(row, column),
+                }
+                self._model.setItemData(self._model.index(row, column), values)
+        self._model.blockSignals(False)
+
+
+class _Headings(QHeaderView):
+    def __init__(self, grid: _Grid) -> None:
+        super().__init__(Qt.Orientation.Horizontal, grid)
+        self._grid = grid
+
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        look = theme.colours()
+        with QPainter(self.viewport()) as painter:
+            painter.setFont(self._grid._heading_font)
+            self._grid.paint_row(painter, -1, 0, self.height(), look.window)
+            painter.fillRect(0, self.height() - 1, self.width(), 1, QColor(look.border))
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent):
+            self._grid.show_help(event, -1)
+            return True
+        return super().viewportEvent(event)

@@ -1,0 +1,283 @@
+"""The scrolling page that shows sections. A refresh rebuilds only the blocks that differ."""
+
+from collections.abc import Iterable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import TYPE_CHECKING, assert_never
+
+from PySide6.QtCore import QEvent, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPalette, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QApplication, QFrame, QLabel, QScrollArea, QWidget
+
+from poisscal_engine.notices import Notice
+from poisscal_engine.report.characters import printable
+from poisscal_engine.report.document import Banner, Block, Facts, Figure, Paragraph, Section, SignOff, Table
+from poisscal_engine.report.grid import facts_table, sign_off_table
+from poisscal_gui import theme
+from poisscal_gui.document.blocks import BlockWidget, Callout, Heading, Prose
+from poisscal_gui.document.figure import FigureBlock, Look, draw, in_background, save_as
+from poisscal_gui.document.outline import Keys, Slot, paths, same, unfolded
+from poisscal_gui.document.table import TableBlock
+
+if TYPE_CHECKING:
+    from poisscal_engine.report.drawing import Picture
+
+_MARGIN = 22
+_WIDEST = 1200
+
+
+@dataclass
+class _Shown:
+    block: Block
+    widget: BlockWidget
+
+
+class DocumentView(QScrollArea):
+    """Shows sections. It words nothing and changes nothing: what the user asks for leaves as a signal."""
+
+    remedy_chosen = Signal(object)
+    """The `Remedy` whose button was pressed."""
+    cluster_chosen = Signal(str)
+    """The label of the cluster whose point was clicked."""
+    figure_saved = Signal(str, str)
+    """A figure's title, and the path that it has been written to."""
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.sections: tuple[Section, ...] = ()
+        self._shown: dict[Slot, _Shown] = {}
+        self._folds: dict[Keys, bool] = {}  # as the user left them
+        self._painting = False
+        self._arranged_width = 0
+        self._look = (theme.colours(), self.font())
+        self._page = QWidget()
+        self._veil = _Veil(self.viewport())
+        self._next_figure = QTimer(self, singleShot=True, interval=20)  # after the tables have been painted
+        self._next_figure.timeout.connect(self._draw_next)
+        self.setWidget(self._page)
+        for widget in (self._page, self.viewport()):
+            widget.setBackgroundRole(QPalette.ColorRole.Base)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.setAccessibleName("Results")
+
+    def set_sections(self, sections: Iterable[Section]) -> None:
+        """Show these as current, keeping the place, the folds and the focus."""
+        self.sections = tuple(sections)
+        self.set_stale(False)
+        self._refresh()
+
+    def set_stale(self, stale: bool, message: str = "Updating…") -> None:
+        """Fade what is shown under `message`. Its remedies and clusters can then not be chosen."""
+        self._veil.message = message
+        self._veil.setVisible(stale)
+        self._veil.raise_()
+        self._veil.update()
+        self.setAccessibleDescription(message if stale else "")
+        for slot, shown in self._shown.items():
+            if isinstance(shown.widget, Callout):
+                if stale and slot == self._focused():
+                    self.setFocus()  # or the focus would jump on, and the page with it
+                shown.widget.allow(not stale)
+
+    @property
+    def stale(self) -> bool:
+        return not self._veil.isHidden()
+
+    @property
+    def drawing(self) -> bool:
+        """Whether a figure is still to be drawn. Those of a hidden view wait until it is shown."""
+        return self._painting or bool(self._undrawn())
+
+    def reset(self) -> None:
+        """Go back to the top, and fold the sections as they first were."""
+        self._folds.clear()
+        self._refresh()
+        self.verticalScrollBar().setValue(0)
+
+    def current_keys(self) -> Keys:
+        """The keys of the sections around the focus, or else around the top of the view; the innermost first."""
+        slot = self._focused() or self._top()
+        return slot[0][::-1] if slot else ()
+
+    def current_key(self) -> str:
+        return next(iter(self.current_keys()), "")
+
+    def show_section(self, key: str) -> None:
+        """Unfold the section, if there is one with this key, and scroll to it."""
+        for keys in paths(self.sections):
+            if keys[-1] == key:
+                self._folds.update({keys[: depth + 1]: False for depth in range(len(keys))})
+                self._refresh()
+                if shown := self._shown.get((keys, Section.__name__, 0)):
+                    self.verticalScrollBar().setValue(shown.widget.y() - _MARGIN // 2)
+                return
+
+    def copy(self) -> None:
+        """Copy the selected text, or else the table or figure that has the focus."""
+        focus = self._page.focusWidget()
+        if isinstance(focus, QLabel) and focus.hasSelectedText():
+            QApplication.clipboard().setText(focus.selectedText())
+        elif slot := self._focused():
+            self._shown[slot].widget.copy()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._veil.setGeometry(self.viewport().rect())
+        if self.viewport().width() != self._arranged_width:
+            self._arrange(self._anchor())
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._refresh()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.FontChange, QEvent.Type.DevicePixelRatioChange):
+            QTimer.singleShot(0, self, self._refresh)
+        return super().event(event)
+
+    def _refresh(self) -> None:
+        """Bring the widgets into line with the sections. A view on a hidden tab builds nothing until it is shown."""
+        anchor, focused, old = self._anchor(), self._focused(), self._shown
+        restyled = self._look != (theme.colours(), self.font())
+        self._look, self._shown = (theme.colours(), self.font()), {}
+        for slot, block, name in unfolded(self.sections, self._folds):
+            before = old.get(slot)
+            if before and not restyled and same(before.block, block):
+                self._shown[slot] = old.pop(slot)
+            elif self.isVisible() or not self.window().isVisible():
+                self._shown[slot] = _Shown(block, self._widget(slot[0], block, name, before))
+        for shown in self._shown.values():
+            shown.widget.show()
+        self._arrange(anchor)
+        stops = [stop for shown in self._shown.values() for stop in shown.widget.stops()]
+        for first, second in pairwise([self, *stops]):
+            self.setTabOrder(first, second)
+        if focused in old:
+            heirs = self._shown[focused].widget.stops() if focused in self._shown else []
+            next((heir for heir in heirs if heir.isEnabled()), self).setFocus()
+        for shown in old.values():
+            shown.widget.hide()
+            shown.widget.deleteLater()
+
+    def _widget(self, keys: Keys, block: Block, name: str, before: _Shown | None) -> BlockWidget:
+        page, block = self._page, printable(block)
+        match block:
+            case Section():
+                return Heading(page, block, len(keys) - 1, partial(self._fold, keys, not block.folded))
+            case Table():
+                return self._table(block, name)
+            case Facts():
+                return self._table(facts_table(block), name, tuple(fact.help for fact in block.items))
+            case SignOff():
+                return self._table(sign_off_table(block), name)
+            case Paragraph():
+                return Prose(page, block)
+            case Notice() | Banner():
+                callout = Callout(page, block, self.remedy_chosen.emit)
+                callout.allow(not self.stale)
+                return callout
+            case Figure():
+                figure = FigureBlock(page, block, name, before.widget if before else None)
+                figure.cluster_chosen.connect(self._choose_cluster)
+                figure.save_asked.connect(self._save_figure, Qt.ConnectionType.QueuedConnection)
+                return figure
+            case _:
+                assert_never(block)
+
+    def _table(self, table: Table, name: str, row_help: tuple[str, ...] = ()) -> TableBlock:
+        block = TableBlock(self._page, table, name, row_help)
+        block.moved_to.connect(self._reveal)
+        return block
+
+    def _reveal(self, y: int) -> None:
+        self.ensureVisible(0, y)
+
+    def _fold(self, keys: Keys, folded: bool) -> None:
+        self._folds[keys] = folded
+        self._refresh()
+
+    def _choose_cluster(self, label: str) -> None:
+        if not self.stale:
+            self.cluster_chosen.emit(label)
+
+    def _save_figure(self, figure: Figure, name: str) -> None:
+        save_as(self, figure, name, lambda path: self.figure_saved.emit(name, str(path)))
+
+    def _arrange(self, anchor: tuple[Slot, int] | None) -> None:
+        """Stack the blocks, and scroll so that the `anchor` block is as far above the top of the view as it was."""
+        self._arranged_width = self.viewport().width()
+        width = max(min(self._arranged_width - 2 * _MARGIN, _WIDEST), 200)
+        bottom, tight = _MARGIN // 2, True
+        for shown in self._shown.values():
+            top = bottom + (min(shown.widget.gap, 6) if tight else shown.widget.gap)
+            height = shown.widget.arrange(width)
+            shown.widget.setGeometry(_MARGIN, top, width, height)
+            bottom, tight = top + height, isinstance(shown.widget, Heading)
+        self._page.resize(self._arranged_width, bottom + _MARGIN)
+        if anchor and anchor[0] in self._shown:
+            self.verticalScrollBar().setValue(self._shown[anchor[0]].widget.y() + anchor[1])
+        self._next_figure.start()
+
+    def _anchor(self) -> tuple[Slot, int] | None:
+        slot, scrolled = self._top(), self.verticalScrollBar().value()
+        return (slot, scrolled - self._shown[slot].widget.y()) if slot and scrolled else None
+
+    def _top(self) -> Slot | None:
+        top = self.verticalScrollBar().value()
+        return next((slot for slot, shown in self._shown.items() if shown.widget.geometry().bottom() > top), None)
+
+    def _focused(self) -> Slot | None:
+        focus = self.window().focusWidget()
+        return next((slot for slot, shown in self._shown.items() if focus and shown.widget.isAncestorOf(focus)), None)
+
+    def _undrawn(self) -> list[tuple[FigureBlock, Look]]:
+        blocks = [shown.widget for shown in self._shown.values() if self.isVisible()]
+        return [(block, look) for block in blocks if isinstance(block, FigureBlock) and (look := block.wanted())]
+
+    def _draw_next(self) -> None:
+        """One figure at a time, the nearest first, so that no work is queued for results that have been replaced."""
+        if self._painting or not (undrawn := self._undrawn()):
+            return
+        middle = self.verticalScrollBar().value() + self.viewport().height() // 2
+        block, look = min(undrawn, key=lambda each: abs(each[0].geometry().center().y() - middle))
+        self._painting = True
+        in_background(self, partial(draw, block.figure.plot, look), partial(self._drawn, block, look))
+
+    def _drawn(self, block: FigureBlock, look: Look, drawing: "Future[Picture]") -> None:
+        self._painting = False
+        self._next_figure.start()
+        if any(shown.widget is block for shown in self._shown.values()):
+            anchor, height = self._anchor(), block.canvas.height()
+            block.show_picture(look, drawing)
+            if block.canvas.height() != height:
+                self._arrange(anchor)
+
+
+class _Veil(QWidget):
+    """Lies over results that are out of date, and says so. The mouse passes through it."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.message = ""
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.hide()
+
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        look = theme.colours()
+        mist = QColor(look.base)
+        mist.setAlphaF(0.62)
+        flags = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), mist)
+            if self.message:
+                text = painter.boundingRect(QRectF(self.rect()).adjusted(40, 16, -40, 0), flags, self.message)
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                painter.setPen(QColor(look.border))
+                painter.setBrush(QColor(look.window))
+                painter.drawRoundedRect(text.adjusted(-14, -6, 14, 6), 13, 13)
+                painter.setPen(QColor(look.text))
+                painter.drawText(text, flags, self.message)
