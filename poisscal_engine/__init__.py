@@ -15,6 +15,10 @@ _HOMES = {
     "data": ("ReadOptions", "read_table"),
     "errors": ("Cancelled", "DataError", "FitError", "LimitError", "ModelError", "OutputError", "PoisscalError"),
     "model": ("Fit", "fit_model"),
+    "project": ("Project", "open_project", "save_project"),
+    "report.compose": ("full_report", "verification_report"),
+    "report.export": ("write_report",),
+    "reproduction": ("export_reproduction",),
     "spec": ("ModelSpec",),
     "verification": ("verify",),
 }

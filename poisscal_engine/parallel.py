@@ -14,6 +14,10 @@ R = TypeVar("R")
 _WORKERS = min(4, os.cpu_count() or 1)  # memory bandwidth, not arithmetic, limits more than these
 _FEWEST_ITEMS = 3
 
+# glibc hands freed memory back to the system beyond twice the largest array that it has seen freed, and fetching it
+# again for each block's temporaries can take longer than the arithmetic. This array is never touched.
+np.empty(30 * 2**20, dtype=np.uint8)
+
 
 @cache
 def _pool() -> tuple[ThreadPoolExecutor, Any]:

@@ -75,10 +75,10 @@ def emit(
     args: argparse.Namespace,
     results: Callable[[], dict[str, Any]],
     sections: Callable[[], Sequence[Section]],
-    document: Callable[[], Document],
+    document: Callable[[], Document] | None = None,
 ) -> None:
     """Write the reports and the JSON, and print the JSON or the readable sections. Only what is needed is made."""
-    if args.report:
+    if args.report and document:
         from poisscal_engine.report.export import write_report
 
         whole = document()

@@ -9,9 +9,9 @@ from itertools import accumulate, product
 import numpy as np
 import pandas as pd
 
-from poisscal_engine.arrays import Array, Mask
+from poisscal_engine.arrays import Array, Codes, Mask
 from poisscal_engine.design.columns import column, factor, numbers
-from poisscal_engine.design.variables import Categorical, Part, Variable
+from poisscal_engine.design.variables import Categorical, Numeric, Part, Variable
 from poisscal_engine.spec import Term
 
 _PIECE = 16_384
@@ -74,13 +74,23 @@ class Coding:
     def matrix(self, values: Values, rows: int) -> Array:
         """The rows × coefficients matrix. Its transpose is contiguous."""
         out = np.empty((self.width, rows))
+        self.fill(out, values)
+        return out.T
+
+    def fill(self, out: Array, values: Values, rows: Codes | None = None) -> None:
+        """Write the transposed matrix of `rows`, or of all the values, into `out`."""
         out[0] = 1
         for span, factors in zip(self.spans.values(), self._factors, strict=True):
-            term, *others = (variable.basis(values[variable.name], every) for variable, every in factors)
+            if rows is not None and len(factors) == 1 and isinstance(factors[0][0], Numeric):
+                values[factors[0][0].name].take(rows, out=out[span.start], mode="clip")  # this mode needs no buffer
+                continue
+            term, *others = (
+                variable.basis(values[variable.name] if rows is None else values[variable.name].take(rows), every)
+                for variable, every in factors
+            )
             for basis in others:
-                term = (basis[:, None] * term[None]).reshape(len(basis) * len(term), rows)
+                term = (basis[:, None] * term[None]).reshape(len(basis) * len(term), out.shape[1])
             out[span] = term
-        return out.T
 
     def pieces(self, values: Values, rows: int) -> Iterator[tuple[slice, Array]]:
         """The matrix, a few thousand rows at a time."""

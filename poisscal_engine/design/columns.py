@@ -1,6 +1,6 @@
 """A table's column as numbers or as integer codes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -19,6 +19,7 @@ class Factor:
     codes: Codes
     values: pd.Index
     arranged: bool = False  # whether `values` already stand in the order of levels
+    all_used: bool = False  # whether every value is known to be in some row
 
     def __len__(self) -> int:
         return len(self.values)
@@ -32,16 +33,20 @@ class Factor:
 
     def keeping(self, kept: Codes) -> Self:
         """Only the values at `kept`, in that order; rows with any other become blank."""
+        if len(kept) == len(self) and (kept == np.arange(len(kept))).all():
+            return self
         recode = np.full(len(self) + 1, -1)
         recode[kept] = np.arange(len(kept))
         return type(self)(recode[self.codes], self.values[kept], self.arranged)
 
     def at(self, rows: Codes | slice) -> Self:
         """These rows, which hold no blank, with the values that they do not use dropped."""
+        if self.all_used and isinstance(rows, slice) and rows == slice(None):
+            return self
         chosen = type(self)(self.codes[rows], self.values, self.arranged)
         used = np.zeros(len(self), dtype=bool)
         used[chosen.codes] = True
-        return chosen if used.all() else chosen.keeping(np.flatnonzero(used))
+        return replace(chosen.keeping(np.flatnonzero(used)), all_used=True)
 
     def in_order(self) -> Self:
         """Numbers and dates ascending, text in natural order, a categorical column in its own order."""
@@ -100,10 +105,13 @@ def numbers(table: pd.DataFrame, name: str, role: str) -> Array:
 
 def factor(series: pd.Series) -> Factor:
     """The column as codes. Text of nothing but spaces is blank."""
+    plain = isinstance(series.dtype, np.dtype) and is_number(series) and len(series) > 0
     if isinstance(series.dtype, pd.CategoricalDtype):
         found = Factor(series.array.codes.astype(np.intp), series.dtype.categories, arranged=True)
-    elif isinstance(series.dtype, np.dtype) and is_number(series) and (runs := _sorted_runs(series.to_numpy())):
-        found = runs
+    elif plain and series.dtype.kind in "iu" and (close := _close_integers(series.to_numpy())):
+        return close
+    elif plain and (runs := _sorted_runs(series.to_numpy())):
+        return runs
     else:
         codes, values = series.factorize()
         found = Factor(codes, values)
@@ -113,10 +121,20 @@ def factor(series: pd.Series) -> Factor:
     return found.keeping(np.flatnonzero(~blank)) if blank.any() else found
 
 
+def _close_integers(values: np.ndarray) -> Factor | None:
+    """Codes without hashing, for ids and visits that are numbered more or less consecutively."""
+    low, high = int(values.min()), int(values.max())
+    if high - low > len(values) or high >= 2**63:
+        return None
+    return Factor(np.subtract(values, low, dtype=np.intp, casting="unsafe"), pd.RangeIndex(low, high + 1), True).at(
+        slice(None)
+    )
+
+
 def _sorted_runs(values: np.ndarray) -> Factor | None:
     """Codes without hashing, for the usual file that is sorted by id."""
-    if not len(values) or values[0] != values[0] or not (values[1:] >= values[:-1]).all():
+    if values[0] != values[0] or not (values[1:] >= values[:-1]).all():
         return None
     starts = np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]]))
     codes = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(values)))
-    return Factor(codes, pd.Index(values[starts], copy=False), arranged=True)
+    return Factor(codes, pd.Index(values[starts], copy=False), arranged=True, all_used=True)

@@ -72,7 +72,8 @@ def build_design(table: pd.DataFrame, spec: ModelSpec) -> Design:
     roles = [(spec.count, count), (spec.cluster, clusters), (spec.exposure, exposure), (spec.weights, weights)]
     if spec.time:
         time = column(table, spec.time)
-        roles.append((spec.time, numbers(table, spec.time, "the time") if is_number(time) else factor(time)))
+        if not (isinstance(time.dtype, np.dtype) and time.dtype.kind in "iu"):  # which can hold no blank
+            roles.append((spec.time, numbers(table, spec.time, "the time") if is_number(time) else factor(time)))
     with np.errstate(over="ignore", invalid="ignore"):
         selection.exclude_blanks([*((n, v) for n, v in roles if n and v is not None), *predictors.items()])
     selection.check_counts(spec.count, count)
@@ -90,7 +91,7 @@ def build_design(table: pd.DataFrame, spec: ModelSpec) -> Design:
     _check_levels(factors, selection, spec)
     eventless, notices = set_aside_eventless(selection, count, factors, spec)
 
-    used, rows = selection.rows, np.flatnonzero(selection.kept)
+    used, rows = selection.rows, np.arange(len(table), dtype=np.int32)[selection.rows]
     count = count[used]
     coded = {name: _variable(name, values, used, spec) for name, values in predictors.items()}
     coding = Coding({name: variable for name, (variable, _) in coded.items()}, ordered_terms(spec.terms))

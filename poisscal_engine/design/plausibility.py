@@ -1,6 +1,7 @@
 """Signs that a column is not what its role says: a rate given as the count, a logarithm as the exposure."""
 
 import re
+from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -51,10 +52,11 @@ def exposure_notices(table: pd.DataFrame, name: str, exposure: Array, rows: Code
 
 
 def _logged_column(table: pd.DataFrame, sample: Array, rows: Codes) -> str | None:
-    for index, dtype in enumerate(table.dtypes):
-        if dtype.kind in "iuf":
-            values = table.iloc[:, index].array[rows].to_numpy(dtype=float, na_value=np.nan)
-            if (values > 0).all() and (np.abs(np.log(values) - sample) < _ROUNDING).all():
+    raw = np.exp(sample)
+    for index, first in enumerate(table.iloc[rows[0]].tolist()):  # one row rules out nearly every column
+        if isinstance(first, Real) and abs(float(first) / raw[0] - 1) < _ROUNDING:
+            values = pd.to_numeric(table.iloc[rows, index], errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+            if (np.abs(values / raw - 1) < _ROUNDING).all():
                 return str(table.columns[index])
     return None
 

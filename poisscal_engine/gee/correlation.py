@@ -85,13 +85,17 @@ class Exchangeable(Correlation):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Autoregressive(Correlation):
-    """Correlation α^lag. Lags are measured in `unit`, a typical gap, so the search for α is the same in any units."""
+    """Correlation α^lag. Elapsed time is measured in mean gaps, so the search for α is the same in any units."""
 
     lags: Lags
     times: Array
-    unit: float = 1.0
-    positive: bool = False  # a power of a negative α has no meaning in elapsed time
-    first_lag_only: bool = False  # SAS's estimator
+    gap: float  # the mean time between neighbouring rows
+    elapsed: bool  # if so α must be positive: its fractional powers have no meaning otherwise
+    first_lag_only: bool  # SAS's estimator
+
+    @property
+    def unit(self) -> float:
+        return self.gap if self.elapsed else 1.0
 
     @property
     def parameters(self) -> Array:
@@ -106,19 +110,19 @@ class Autoregressive(Correlation):
         if not used.any():
             return replace(self, alpha=np.array([np.nan]))
         lags = self.lags.values[used] / self.unit
-        signed = not self.positive and lags[0] == 1
-        start = float(self.alpha[0]) or (0.0 if signed else 0.5)
+        signed = not self.elapsed and lags[0] == 1
+        start = float(self.alpha[0]) or (0.0 if signed else 0.5 ** (self.unit / self.gap))
         return replace(self, alpha=np.array([_fit_decay(lags, products[used], pairs[used], start, -1.0 * signed)]))
 
     def is_valid(self) -> bool:
         alpha = float(self.alpha[0])
-        return not (abs(alpha) > 1 - MARGIN or (self.positive and 0 < alpha < MARGIN))
+        return not (abs(alpha) > 1 - MARGIN or (self.elapsed and 0 < alpha < MARGIN))
 
     def inverse(self, block: Block) -> Solve:
         """R⁻¹ = D′D, where D takes each row less ρ times the row above, over √(1 − ρ²)."""
         gaps = self.lags.gaps(block)
         if np.size(gaps) > len(self.lags.values):
-            rho = self._decay(self.lags.values)[gaps]
+            rho = self._decay(self.lags.values).take(gaps)
         else:
             rho = self._decay(self.lags.values[gaps])
         precision = 1 / (1 - rho * rho)

@@ -38,17 +38,23 @@ class Sandwich:
     """The scores and the information at a solution."""
 
     state: State
-    scores: list[Array]  # p × k for each block
     bread: Array
+    meat: Array
 
     @classmethod
     def at(cls, state: State) -> Self:
-        parts = state.map(lambda local: (local.scores(), local.information()))
-        return cls(state, [scores for scores, _ in parts], invert(sum(information for _, information in parts)))
+        parts = state.map(lambda local: (local.information(), outer_sum([local.scores()])))
+        information, meat = np.sum(parts, axis=0)
+        return cls(state, invert(information), meat)
 
     @cached_property
+    def scores(self) -> list[Array]:
+        """p × k for each block."""
+        return self.state.map(Local.scores)
+
+    @property
     def plain(self) -> Array:
-        return self.bread @ outer_sum(self.scores) @ self.bread
+        return self.bread @ self.meat @ self.bread
 
     @cached_property
     def deletions(self) -> Adjusted:
@@ -57,14 +63,13 @@ class Sandwich:
     def adjusted(self, power: float) -> Adjusted:
         """dᵢ = (I − BHᵢ)^power·BUᵢ, worked in the coordinates in which H is the identity."""
         root = _root(self.bread)
-        scores = dict(zip(self.state.panel.blocks, self.scores, strict=True))
 
         def work(local: Local) -> tuple[Array, Array, Array]:
             z = combine(root.T, local.block.x)
             z *= local.slope
             solved = local.solve(z)
             leverage = np.einsum("pmk,pmk->k", z, solved)
-            u = root.T @ scores[local.block]
+            u = np.einsum("pmk,mk->pk", solved, local.residual)
             high = leverage > _SERIES_LEVERAGE
             d = _series(z, solved, u * ~high, power)
             lone = [np.zeros((0, len(u)))]
@@ -128,7 +133,7 @@ class Sandwich:
 
 
 def outer_sum(pieces: list[Array]) -> Array:
-    return np.sum([piece @ piece.T for piece in pieces], axis=0)
+    return sum((piece @ piece.T for piece in pieces[1:]), pieces[0] @ pieces[0].T)
 
 
 def _root(matrix: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from poisscal_engine import limits
 from poisscal_engine.arrays import Array, Codes
 from poisscal_engine.gee.failures import TooManyPairs
-from poisscal_engine.gee.panel import Block, Panel
+from poisscal_engine.gee.panel import Block, Panel, narrowed
 
 _DIRECT = 48  # up to this many lags, a dot product for each is quicker than an FFT
 _FINEST_GRID = 10**6
@@ -31,7 +31,7 @@ class GridLags:
         def offsets(block: Block) -> Codes | None:
             own = ticks.take(visits(block))
             consecutive = not block.padded and (own[-1] - own[0]).max() == len(own) - 1
-            return None if consecutive else (own - own[0]).astype(np.int32)
+            return None if consecutive else narrowed(own - own[0])
 
         self._offsets = dict(zip(panel.blocks, panel.map(offsets), strict=True))
         spans = [len(block.count) if own is None else int(own[-1].max()) + 1 for block, own in self._offsets.items()]

@@ -7,6 +7,7 @@ whose predictors are all zero and whose count equals their mean, so that they ad
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self, TypeVar
 
 import numpy as np
@@ -65,11 +66,11 @@ class Panel:
     def width(self) -> int:
         return len(self.gram)
 
-    @property
+    @cached_property
     def rows(self) -> int:
         return sum(int(block.sizes.sum()) for block in self.blocks)
 
-    @property
+    @cached_property
     def clusters(self) -> int:
         return sum(len(block.sizes) for block in self.blocks)
 
@@ -95,9 +96,9 @@ class Panel:
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """The data in the user's order. `matrix` builds the design matrix for the rows that it is given."""
+    """The data in the user's order. `fill(out, rows)` writes the transposed design matrix of those rows."""
 
-    matrix: Callable[[Codes], Array]
+    fill: Callable[[Array, Codes], None]
     width: int
     count: Array
     exposure: Array | None
@@ -108,33 +109,43 @@ class Rows:
 
 def lay_out(data: Rows) -> Panel:
     """Sort the rows by cluster and visit, and cut them into blocks."""
-    key = data.cluster if data.visit is None else data.cluster * (data.visit.max() + 1) + data.visit
-    order = None if (key[1:] >= key[:-1]).all() else np.argsort(key)
-    del key
+    narrow_visit = None if data.visit is None else narrowed(data.visit)
+    order = _order(data.cluster, narrow_visit)
     sizes = np.bincount(data.cluster)
     starts = np.cumsum(sizes) - sizes
 
-    def build(clusters: Codes) -> tuple[Block, Array]:
-        own = sizes[clusters]
+    groups = _cut(sizes, int(np.clip(BLOCK_CELLS // data.width, *_BLOCK_ROWS)))
+    height = data.width + 1 + (data.exposure is not None) + (data.weights is not None)
+    edges = np.cumsum([height * len(group) * sizes[group[0]] for group in groups])
+    spaces = np.split(np.empty(edges[-1]), edges[:-1])  # one large array is much quicker to get than many small ones
+
+    def build(index: int) -> tuple[Block, Array]:
+        own = sizes[groups[index]]
         position = np.arange(own[0])[:, None]
-        padding = position >= own if own[-1] < own[0] else None
-        rows = starts[clusters] + (position if padding is None else np.minimum(position, own - 1))
+        padded = own[-1] < own[0]
+        rows = starts[groups[index]] + (np.minimum(position, own - 1) if padded else position)
         if order is not None:
             rows = order.take(rows)
-        x = data.matrix(rows.ravel()).T.reshape(-1, *rows.shape)
-        count = data.count.take(rows)
-        exposure = None if data.exposure is None else np.sqrt(data.exposure.take(rows))
-        weight = None if data.weights is None else np.sqrt(data.weights.take(rows))
-        visit = None if data.visit is None else data.visit.take(rows).astype(np.int32)
-        if padding is not None:
-            x[:, padding] = 0
-            count[padding] = 1
-            if exposure is not None:
-                exposure[padding] = 1
-        return Block(clusters, own, rows.astype(np.int32), x, count, exposure, weight, visit), cross(x, x)
+        space = spaces[index].reshape(height, *rows.shape)
+        x, spare = space[: data.width], iter(space[data.width :])
 
-    built = map_blocks(build, _cut(sizes, int(np.clip(BLOCK_CELLS // data.width, *_BLOCK_ROWS))))
-    return Panel(tuple(block for block, _ in built), np.sum([gram for _, gram in built], axis=0) / len(data.count))
+        def root(values: Array | None) -> Array | None:
+            return None if values is None else np.sqrt(values.take(rows), out=next(spare))
+
+        data.fill(flat(x), rows.ravel())
+        count = data.count.take(rows, out=next(spare), mode="clip")
+        exposure, weight = root(data.exposure), root(data.weights)
+        if padded:
+            padding = np.flatnonzero(position >= own)
+            flat(x)[:, padding] = 0
+            flat(space)[data.width :, padding] = 1
+        visit = None if narrow_visit is None else narrow_visit.take(rows)
+        return Block(groups[index], own, rows.astype(np.int32), x, count, exposure, weight, visit), cross(x, x)
+
+    sequence = np.argsort([group[len(group) // 2] for group in groups])  # neighbours in the data share the cache
+    in_sequence = map_blocks(build, sequence.tolist())
+    built = [in_sequence[place] for place in np.argsort(sequence)]
+    return Panel(tuple(block for block, _ in built), sum(gram for _, gram in built) / len(data.count))
 
 
 def flat(grids: Array) -> Array:
@@ -152,9 +163,29 @@ def combine(weights: Array, grids: Array) -> Array:
     return (weights @ flat(grids)).reshape(*weights.shape[:-1], *grids.shape[1:])
 
 
+def narrowed(codes: Codes) -> Codes:
+    """In the smallest signed type that holds them."""
+    return codes.astype(np.min_scalar_type(-int(codes.max()) - 1))
+
+
+def _order(cluster: Codes, visit: Codes | None) -> Codes | None:
+    """The rows by cluster and visit; None if they stand so already."""
+    same = cluster[1:] == cluster[:-1]
+    if ((cluster[1:] > cluster[:-1]) | (same if visit is None else same & (visit[1:] >= visit[:-1]))).all():
+        return None
+    key = cluster if visit is None else cluster * (int(visit.max()) + 1) + visit
+    bits = len(key).bit_length()
+    if int(key.max()).bit_length() + bits > 63:
+        return np.argsort(key, kind="stable")
+    packed = key << bits | np.arange(len(key))  # sorting keys that carry their positions is far quicker than argsort
+    packed.sort()
+    packed &= (1 << bits) - 1
+    return packed
+
+
 def _cut(sizes: Codes, block_rows: int) -> list[Codes]:
     """The clusters of each block."""
-    order = np.arange(len(sizes)) if sizes.min() == sizes.max() else np.argsort(-sizes, kind="stable")
+    order = np.argsort(narrowed(sizes.max() - sizes), kind="stable")  # narrow integers get a radix sort
     groups = []
     while len(order):
         size = sizes[order[0]]

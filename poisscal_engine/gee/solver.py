@@ -20,6 +20,7 @@ from poisscal_engine.progress import Progress
 TOLERANCE = 1e-11
 MOST_ITERATIONS = 200
 _ROUNDING = 1e-9  # steps this small that no longer shrink are rounding error
+_FASTEST = 0.005  # the least share of its error that a step is trusted to leave
 _START_TOLERANCE = 1e-4
 _NEAR = 0.05  # within this of the solution, the information changes too little to be worth recomputing
 _LONGEST_STEP = 3.0
@@ -71,6 +72,7 @@ def _iterate(equations: Equations, beta: Array, tolerance: float, most_iteration
     previous, invalid = 0.0, 0
     for iteration in range(1, most_iterations + 1):
         progress(f"Fitting: iteration {iteration}")
+        state.grids.clear()  # spent; kept, they would double the memory of the next state
         step = bread @ score
         size = length(step)
         invalid = invalid + 1 if state.invalid else 0
@@ -80,7 +82,7 @@ def _iterate(equations: Equations, beta: Array, tolerance: float, most_iteration
         history.append((state.beta, step))
         step = step * _LONGEST_STEP / max(size, _LONGEST_STEP) if refresh else _accelerate(history, gram)
 
-        left = size * size / previous if size < previous / 2 else size  # the error that this step will leave
+        left = size * max(size / previous, _FASTEST) if size < previous / 2 else size  # the error after this step
         if (left < tolerance or previous <= size < _ROUNDING) and length(step) <= 10 * size:
             state = equations.at(state.beta + step, state)
             if state.invalid:

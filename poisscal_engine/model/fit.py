@@ -67,7 +67,9 @@ class Fit:
 
     @property
     def correlation_parameters(self) -> Array:
-        return self.state.correlation.parameters
+        """NaN for one that no pair of rows informs, and for all if the residuals are nothing but rounding."""
+        correlation = self.state.correlation
+        return correlation.parameters * (np.nan if self.inference.exact_fit and not correlation.fixed else 1)
 
     @property
     def se_method(self) -> ErrorMethod:

@@ -19,7 +19,7 @@ def panel_of(design: Design) -> Panel:
     ranks = design.visits.ranks if design.spec.needs_time and design.visits else None
     panel = lay_out(
         Rows(
-            matrix=design.matrix,
+            fill=lambda out, rows: design.coding.fill(out, design.values, rows),
             width=design.coding.width,
             count=design.count,
             exposure=design.exposure,
@@ -55,15 +55,19 @@ def _correlation(design: Design, panel: Panel) -> Correlation:
     assert design.visits is not None
     count = len(design.visits.ranks)
     ranks = np.arange(count, dtype=float)
-    if spec.correlation == "ar1":
-        lags = find_lags(panel, ranks)
-        return Autoregressive(alpha=np.zeros(1), lags=lags, times=ranks, first_lag_only=spec.convention == "sas")
-    if spec.correlation == "ar1-elapsed":
-        times = design.visits.times
+    if spec.correlation in ("ar1", "ar1-elapsed"):
+        elapsed = spec.correlation == "ar1-elapsed"
+        times = design.visits.times if elapsed else ranks
         assert times is not None
-        span = sum(panel.map(lambda block: np.sum(times[visits(block)[-1]] - times[visits(block)[0]])))
-        gap = span / (panel.rows - panel.clusters) if span else 1.0
-        return Autoregressive(alpha=np.zeros(1), lags=find_lags(panel, times), times=times, unit=gap, positive=True)
+        span = sum(np.sum(times.take(visits(block)[-1]) - times.take(visits(block)[0])) for block in panel.blocks)
+        return Autoregressive(
+            alpha=np.zeros(1),
+            lags=find_lags(panel, times),
+            times=times,
+            gap=span / (panel.rows - panel.clusters) if span else 1.0,
+            elapsed=elapsed,
+            first_lag_only=spec.convention == "sas",
+        )
 
     _check_matrix_size(design, panel, count)
     if spec.correlation in ("toeplitz", "m-dependent"):

@@ -1,0 +1,64 @@
+"""`poisscal fit`: read, fit, answer, calibrate and verify."""
+
+import argparse
+from dataclasses import replace
+
+from poisscal_engine.analysis import Analysis, AnalysisSpec, analyse
+from poisscal_engine.cli import DISAGREED, answer_options, calibration_options, model_options, output, read_options
+from poisscal_engine.data import Prepared, Source, prepare, read
+from poisscal_engine.report.document import Section
+from poisscal_engine.report.sections import pages
+
+HELP = "Fit a Poisson GEE, check its calibration, and verify it against geepack."
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", metavar="DATA", help="a text, Excel, OpenDocument, SPSS, Stata, SAS or Parquet file")
+    model_options.add_arguments(parser)
+    output.add_arguments(parser)
+    parser.add_argument("--save", metavar="PROJECT", help="save the data, the analysis and its results as a project")
+    parser.add_argument("--reproduction", metavar="FOLDER", help="export the analysed rows with an R script")
+    output.add_verification_arguments(parser)
+    calibration_options.add_arguments(parser)
+    answer_options.add_arguments(parser)
+    answer_options.add_output_arguments(parser)
+    read_options.add_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    answers, calibration = answer_options.from_arguments(args), calibration_options.from_arguments(args)
+    second_files = [*dict.fromkeys(filter(None, (answers.predict_table, calibration.second_file)))]
+    inputs = [args.data, args.steps, args.catalogue, *args.others, *second_files]
+    output.check_paths(args, inputs, [args.save, args.predictions])
+    output.start_r(args)
+
+    source, steps, others = read_options.inputs(args, args.data)
+    seconds = [replace(Source.from_path(path), name=path) for path in second_files]
+    prepared = prepare(source, steps, others)
+    model = model_options.from_arguments(args, prepared.table.columns)
+    spec = AnalysisSpec(model=model, answers=answers, calibration=calibration)
+    analysis = analyse(prepared.table, spec, tables={second.name: read(second).table for second in seconds})
+    analysis = output.verified(args, analysis)
+
+    if args.report or args.save:
+        from poisscal_engine.project import Project
+        from poisscal_engine.project.filing import file_outcome
+
+        project = Project.of((source, *others, *seconds), steps, spec)
+        file_outcome(project, prepared, analysis, reports=args.report, save=args.save)
+    if args.reproduction:
+        from poisscal_engine.reproduction import export_reproduction
+
+        export_reproduction(analysis.fit, args.reproduction)
+    if analysis.answers:
+        answer_options.write_outputs(args, analysis.answers)
+    output.emit(
+        args, lambda: output.with_notices(analysis.to_json(), prepared.notices), lambda: _sections(analysis, prepared)
+    )
+    return DISAGREED if analysis.verification and analysis.verification.verdict == "differs" else 0
+
+
+def _sections(analysis: Analysis, prepared: Prepared) -> list[Section]:
+    """The sections for the terminal."""
+    about_data = [Section("data", "Data", prepared.notices)] if prepared.notices else []
+    return [*about_data, *(section for page in pages(analysis).values() for section in page)]
