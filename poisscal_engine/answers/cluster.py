@@ -69,7 +69,7 @@ def inside_cluster(fit: Fit, name: str) -> InsideCluster:
         "exposure": 1.0 if design.exposure is None else design.exposure[rows],
         "mean": mean,
         "residual": np.nan if fit.inference.exact_fit else own(local.residual) / np.sqrt(state.scale),
-        "weight": own(local.solve(block.real * 1.0)),
+        "weight": own(local.solve(block.real.astype(float))),
     }
     x, width = design.matrix(rows), len(fit.beta)
     lone = fit.inference.rests_on_one_cluster(np.eye(width))

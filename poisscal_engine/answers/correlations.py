@@ -38,7 +38,8 @@ class CorrelationComparison:
 
 def compare_correlations(fit: Fit, structures: tuple[Structure, ...], progress: Progress) -> CorrelationComparison:
     """The fit's own structure comes first. The rows are the same for all, since a blank time excludes a row in any."""
-    rows, ratios = [], {}
+    rows: list[tuple[Any, ...]] = []
+    ratios = {}
     for structure in dict.fromkeys((fit.spec.correlation, *(structures or _usual(fit)))):
         name = STRUCTURE_NAMES[structure]
         progress(f"Comparing correlations: {name}")

@@ -20,7 +20,7 @@ from poisscal_engine.progress import Progress
 
 JSON_CLUSTERS = 1_000
 MOST_STANDOUTS = 5
-_LEAST_SHARE = 0.25  # of a coefficient's jackknife variance: a change of half its standard error
+_LEAST_SHARE = 0.4  # of a coefficient's jackknife variance; smaller shares are common in clean overdispersed counts
 _FALSE_ALARMS = 0.01
 
 
@@ -95,9 +95,9 @@ def cluster_influence(fit: Fit) -> Influence:
 
     notices = []
     if lone.any():
-        names = listed([quoted(design.coding.columns[j].label) for j in np.flatnonzero(lone)])
+        labels = listed([quoted(design.coding.columns[j].label) for j in np.flatnonzero(lone)])
         message = (
-            f"One cluster alone determines {names}, so there would be no estimate without it. No change is given "
+            f"One cluster alone determines {labels}, so there would be no estimate without it. No change is given "
             "there, and that cluster's Cook's distance counts only what the other clusters could still estimate."
         )
         notices.append(Notice("cluster_determines_coefficient", message, "note", "answers"))

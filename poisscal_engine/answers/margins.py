@@ -60,7 +60,7 @@ class Margins:
     @cached_property
     def factors(self) -> dict[str, np.ndarray]:
         """The points of each factor."""
-        found = {}
+        found: dict[str, np.ndarray] = {}
         for name, variable in self.design.coding.variables.items():
             if isinstance(variable, Categorical):
                 found[name] = np.arange(len(variable.levels))

@@ -89,11 +89,15 @@ def compare_fits(fits: Mapping[str, Fit], progress: Progress = silent) -> ModelC
     scaled_by, scale = None, np.nan
     deviance = penalty = np.full(len(fits), np.nan)
     if shared:
-        scaled_by = max(fits, key=lambda name: (len(fits[name].beta), -_fit_criteria(fits[name], 0.0)[0]))
+        scaled_by = max(fits, key=lambda name: (len(fits[name].beta), -_deviance(fits[name], 0.0)))
         largest = fits[scaled_by]
         scale = np.nan if largest.inference.exact_fit else largest.state.scale
-        deviance, penalty = np.array([_fit_criteria(fit, largest.kappa) for fit in fits.values()]).T / scale
+        deviance = np.array([_deviance(fit, largest.kappa) for fit in fits.values()]) / scale
+        penalty = np.array([_penalty(fit, largest.kappa) for fit in fits.values()]) / scale
     qic = deviance + 2 * penalty
+    if shared and (unranked := [quoted(name) for name, own in zip(fits, qic, strict=True) if np.isnan(own)]):
+        message = f"There is no QIC for {listed(unranked)}: it needs a sandwich error for every coefficient."
+        notices.append(Notice("no_qic", message, about="answers"))
     table = pd.DataFrame(
         {
             "model": list(fits),
@@ -116,14 +120,17 @@ def _name(terms: str) -> str:
     return terms or "intercept only"
 
 
-def _fit_criteria(fit: Fit, kappa: float) -> tuple[float, float]:
-    """The weighted deviance and Pan's penalty at the fit's own estimates, before either is divided by φ."""
+def _deviance(fit: Fit, kappa: float) -> float:
     count, weights = fit.design.count, fit.design.weights
     shortfall = quasi_likelihood(count, count, kappa) - quasi_likelihood(count, fit.mean, kappa)
-    independent = Equations(fit.state.panel, Correlation(), kappa).at(fit.state.beta)
-    return 2 * float(shortfall.sum() if weights is None else shortfall @ weights), independence_penalty(
-        fit, independent
-    )
+    return 2 * float(shortfall.sum() if weights is None else shortfall @ weights)
+
+
+def _penalty(fit: Fit, kappa: float) -> float:
+    """Pan's, at the fit's own estimates. It would charge nothing for a coefficient that one cluster determines."""
+    if fit.inference.rests_on_one_cluster(np.eye(len(fit.beta))).any():
+        return np.nan
+    return independence_penalty(fit, Equations(fit.state.panel, Correlation(), kappa).at(fit.state.beta))
 
 
 def _obstacle(fits: Mapping[str, Fit]) -> str:

@@ -1,6 +1,8 @@
 """The answers in words: the order of their sections, the tests of terms, and the sentences for a methods section."""
 
 from poisscal_engine.answers import Answers
+from poisscal_engine.answers.curves import Curve
+from poisscal_engine.answers.rates import Rates
 from poisscal_engine.answers.result import Part
 from poisscal_engine.answers.term_tests import TermTests
 from poisscal_engine.model import Fit
@@ -48,7 +50,7 @@ def methods_sentences(answers: Answers) -> str:
         sentences.append(f"Terms were tested by Type III Wald tests{score}.")
     if answers.rates or answers.curves:
         sentences.append(f"Rates were expressed {answers.unit.label}.")
-    margins = [*(rates for rates in answers.rates if rates.adjusted), *answers.curves]
+    margins: list[Rates | Curve] = [*(rates for rates in answers.rates if rates.adjusted), *answers.curves]
     held = {name: value for own in margins for name, value in own.held.items()}
     how = [f"held {held_at(held)}"] if held else []
     if any(own.averaged for own in margins):

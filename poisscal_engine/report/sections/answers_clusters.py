@@ -10,7 +10,7 @@ from poisscal_engine.labels import label
 from poisscal_engine.model import Fit
 from poisscal_engine.notices import Notice
 from poisscal_engine.phrases import counted, listed, quoted
-from poisscal_engine.report.document import Block, Column, Figure, Number, Paragraph, Section, Table
+from poisscal_engine.report.document import Block, Cell, Column, Figure, Number, Paragraph, Section, Table
 from poisscal_engine.report.formatting import percent, significant
 from poisscal_engine.report.plot import Axis, Guide, Line, Plot, Points
 from poisscal_engine.report.sections.answers_tables import (
@@ -78,7 +78,7 @@ def _influence_table(fit: Fit, influence: Influence) -> Table:
         *(Column(f"Δ {fit.design.coding.columns[j].label}", "The change if it is left out.") for j in shown),
     )
     values = zip(first.index, first["events"], first["leverage"], first["cooks_distance"], changes, strict=True)
-    rows = tuple(
+    rows: tuple[tuple[Cell, ...], ...] = tuple(
         (label(name), Number(events, "count"), Number(leverage), Number(cook), *map(Number, own[shown]))
         for name, events, leverage, cook, own in values
     )
@@ -155,7 +155,7 @@ def cluster_blocks(fit: Fit, inside: InsideCluster) -> list[Block]:
 def _cluster_figure(fit: Fit, inside: InsideCluster, names: list[str]) -> Figure:
     rows = inside.rows.head(_PLOTTED)
     named = len(rows) <= 12
-    places = np.arange(len(rows)) + (not named)
+    places = np.arange(len(rows), dtype=float) + (not named)
     count, mean = rows["count"].to_numpy(), rows["mean"].to_numpy()
     hover = [f"{name}: {y:g}, mean {significant(m, 3)}" for name, y, m in zip(names, count, mean, strict=False)]
     layers = (Line(places, mean, "Mean", series=1), Points(places, count, "Count", hover=hover))

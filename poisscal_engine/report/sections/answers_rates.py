@@ -117,7 +117,7 @@ def _rate_figure(fit: Fit, answers: Answers, rates: Rates) -> Figure:
     rate, low, high, crude = (
         rates.table[n].to_numpy()[:MOST_ROWS] for n in ("rate", "ci_low", "ci_high", "crude_rate")
     )
-    places = np.arange(len(labels))
+    places = np.arange(len(labels), dtype=float)
     hover = [f"{name}: {with_interval(*values)}" for name, *values in zip(labels, rate, low, high, strict=True)]
     crude_hover = [f"{name}, crude: {significant(value, 3)}" for name, value in zip(labels, crude, strict=True)]
     layers = (
