@@ -83,7 +83,7 @@ def _affordable_time(problem: Problem, claim: Solution) -> float:
         np.bincount(problem.cluster),
         len(claim.terms),
         problem.correlation,
-        len(claim.correlation),
+        claim.correlation,
         given=problem.given is not None,
         reweighted=bool(problem.kappa),
     )

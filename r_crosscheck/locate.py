@@ -49,13 +49,15 @@ def _usual_places() -> Iterator[Path]:
 
 
 def _home_at(place: Path) -> Path | None:
-    """The home that `place` stands for: the home itself, the prefix that R is installed under, or R's program."""
+    """The home that `place` stands for: itself, the prefix that R is under, R's program or the folder of that."""
     if place.stem in ("R", "Rscript") and os.path.isfile(place):
         try:
             asked = [place.with_stem("R"), "RHOME"]
             place = Path(subprocess.check_output(asked, text=True, timeout=20).splitlines()[-1].strip())
         except (OSError, subprocess.SubprocessError, IndexError):
             return None
+    if place.name == "bin":
+        place = place.parent
     for home in (place, place / "lib" / "R", place / "lib64" / "R"):
         if os.path.isfile(rscript(home)) and os.path.isdir(home / "library" / "base"):
             return home.resolve()

@@ -93,11 +93,11 @@ class Session:
             process.close()
 
     def _running(self, home: Path) -> RProcess:
-        """A process of the wanted R and bridge. One that died while starting is kept, to be asked why."""
+        """A live process of the wanted R and bridge, which may still be starting."""
         forced = {"rpy2": "rpy2", "rscript": "Rscript"}.get(os.environ.get(BRIDGE_VARIABLE, "").lower())
         bridge = forced or ("rpy2" if _rpy2_version() and home not in self._without_rpy2 else "Rscript")
         process = self.process
-        if process and (process.home, process.bridge) == (home, bridge) and (process.alive or not self._installation):
+        if process and (process.home, process.bridge) == (home, bridge) and process.alive:
             return process
         self.close()
         self.process = RProcess(home, bridge)

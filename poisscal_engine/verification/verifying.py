@@ -76,7 +76,7 @@ def estimate_seconds(fit: Fit, sample_clusters: int | None = None) -> float:
         sizes,
         len(fit.beta),
         spec.correlation,
-        len(fit.correlation_parameters),
+        fit.correlation_parameters,
         given=spec.correlation == "fixed" or spec.variance != "poisson" or spec.convention != "geepack",
         reweighted=fit.kappa > 0,
     )
@@ -110,10 +110,8 @@ def _gaps(fit: Fit, calibration: "Calibration | None") -> Iterator[str]:
             "p-values are not checked. Mancl–DeRouen errors can be."
         )
     if calibration and calibration.row_groups is None:
-        yield (
-            f"The calibration table is not checked: its predictions come from {SOURCE_NAMES[calibration.options.source]}"
-            ", which R does not repeat."
-        )
+        source = SOURCE_NAMES[calibration.options.source]
+        yield f"The calibration table is not checked: its predictions come from {source}, which R does not repeat."
 
 
 def _shared(fit: Fit, calibration: "Calibration | None") -> Iterator[str]:

@@ -13,7 +13,7 @@ fit_geepack <- function(rows, formula, correlation, lags = 1, given = NULL, kapp
   time <- or_ones(rows, "time")[sorted]
   weight <- or_ones(rows, "weight")[sorted]
   offset <- log(or_ones(rows, "exposure"))[sorted]
-  y <- rows$count[sorted]
+  y <- as.double(rows$count[sorted])
   x <- design_matrix(formula, rows)[sorted, , drop = FALSE]
 
   start <- independence_start(x, y, weight, offset)
@@ -40,20 +40,28 @@ fit_geepack <- function(rows, formula, correlation, lags = 1, given = NULL, kapp
   }
   mean_at <- function(beta) exp(drop(x %*% beta) + offset)
 
-  # geepack has no negative binomial variance. Weights 1 / (1 + kappa mu), renewed until they settle, give the same
-  # estimating equations.
-  beta <- start$beta
   used_weight <- weight
-  settled <- kappa == 0
-  for (round in seq_len(if (settled) 0 else 200)) {
-    used_weight <- weight / (1 + kappa * mean_at(beta))
-    previous <- beta
-    beta <- geese(beta, used_weight, maxit = 1, jackknife = FALSE)$beta
-    settled <- max(abs(beta - previous)) < 1e-10
-    if (settled) break
+  if (kappa == 0) {
+    fit <- geese(start$beta, weight, maxit = 200, jackknife = jackknife)
+    converged <- fit$error == 0
+  } else {
+    # geepack has no negative binomial variance. Weights 1 / (1 + kappa mu) give the same estimating equations, so it
+    # takes one step at a time, and the weights are renewed. Steps are shortened if they start to swing back and forth.
+    beta <- start$beta
+    step <- 0
+    stride <- 1
+    for (iteration in 1:200) {
+      used_weight <- weight / (1 + kappa * mean_at(beta))
+      previous <- step
+      step <- geese(beta, used_weight, maxit = 1, jackknife = FALSE)$beta - beta
+      converged <- max(abs(step)) < 1e-10
+      if (converged) break
+      if (sum(step * previous) < -sum(previous^2) / 2) stride <- stride / 2
+      beta <- beta + step * stride / max(1, abs(step))
+    }
+    fit <- geese(beta, used_weight, maxit = 1, jackknife = jackknife)
   }
-  fit <- geese(beta, used_weight, maxit = 200, jackknife = jackknife)
-  if (fit$error != 0 || !settled) stop("geepack did not converge in 200 iterations")
+  if (!converged) stop("geepack did not converge in 200 iterations")
   if (!working$valid(fit$alpha)) stop("geepack's working correlation matrix is not positive definite")
 
   own_scale <- unname(fit$gamma) * start$scale
@@ -72,7 +80,7 @@ fit_geepack <- function(rows, formula, correlation, lags = 1, given = NULL, kapp
   )
 }
 
-or_ones <- function(rows, name) if (name %in% names(rows)) rows[[name]] else rep(1, nrow(rows))
+or_ones <- function(rows, name) if (name %in% names(rows)) as.double(rows[[name]]) else rep(1, nrow(rows))
 
 # R's own coding of the terms, with treatment contrasts whatever the session's options.
 design_matrix <- function(formula, rows) {

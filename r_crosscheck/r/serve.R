@@ -38,23 +38,26 @@ greet <- function() {
   })
 }
 
+solve_request <- function(request) {
+  rows <- as.data.frame(request[strsplit(request$columns, " ")[[1]]])
+  for (name in strsplit(request$categories, " ")[[1]]) {
+    codes <- sort(unique(rows[[name]]))
+    rows[[name]] <- factor(match(rows[[name]], codes), labels = paste0("_", codes))
+  }
+  fit <- fit_geepack(rows, as.formula(request$formula), request$correlation, request$lags, request[["given"]],
+                     request$kappa, request$convention, request$jackknife == 1)
+  if (!is.null(request[["groups"]])) {
+    weighted <- or_ones(rows, "weight") * cbind(rows$count, fit$mean, or_ones(rows, "exposure"))
+    fit$totals <- rowsum(cbind(1, weighted), request$groups)
+  }
+  fit$mean <- NULL
+  fit
+}
+
 answer <- function() {
-  reply({
-    request <- read_request()
-    rows <- as.data.frame(request[strsplit(request$columns, " ")[[1]]])
-    for (name in strsplit(request$categories, " ")[[1]]) {
-      codes <- sort(unique(rows[[name]]))
-      rows[[name]] <- factor(match(rows[[name]], codes), labels = paste0("_", codes))
-    }
-    fit <- fit_geepack(rows, as.formula(request$formula), request$correlation, request$lags, request[["given"]],
-                       request$kappa, request$convention, request$jackknife == 1)
-    if (!is.null(request[["groups"]])) {
-      weighted <- or_ones(rows, "weight") * cbind(rows$count, fit$mean, or_ones(rows, "exposure"))
-      fit$totals <- rowsum(cbind(1, weighted), request$groups)
-    }
-    fit$mean <- NULL
-    fit
-  })
+  large <- isTRUE(file.size("request/count.num") > 1e6)
+  reply(solve_request(read_request()))
+  if (large) gc() # so that an idle R does not hold on to the memory
 }
 
 if (identical(commandArgs(trailingOnly = TRUE), "serve")) {
