@@ -204,7 +204,8 @@ class _Sheet:
                 yield Line2D(*box.place(*_stepped(layer.steps, layer.x, layer.y)), **self._stroke(layer))
             case Band():
                 x, low, high = _stepped(layer.steps, layer.x, layer.low, layer.high)
-                for run in np.ma.clump_unmasked(np.ma.masked_array(x, np.isnan(x) | np.isnan(low) | np.isnan(high))):
+                known = np.flatnonzero(~(np.isnan(x) | np.isnan(low) | np.isnan(high)))
+                for run in np.split(known, np.flatnonzero(np.diff(known) > 1) + 1):
                     outline = box.place(np.r_[x[run], x[run][::-1]], np.r_[low[run], high[run][::-1]])
                     yield Polygon(np.column_stack(outline), **self._fill(layer))
             case Guide():

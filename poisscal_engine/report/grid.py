@@ -18,7 +18,7 @@ _LONGEST_WORD = "0" * 22  # a longer one, such as a hash, may be broken
 _READABLE_LINE = "0" * 16  # text is not squeezed narrower than this to make a table fit
 _DIGITS_WIDE = {
     char: width
-    for chars, width in ((" .,:;'|", 0.5), ("fijlrtI()[]-/", 0.78), ("0123456789aces", 1.0), ("mwMW%—∞@", 1.8))
+    for chars, width in ((" .,:;'|", 0.5), ("fijlrtI()[]-/", 0.78), ("0123456789aces", 1.0), ("mwMW%&—∞@", 1.8))
     for char in chars
 }
 
@@ -32,8 +32,8 @@ class Strip:
     def __init__(self, column: Column, cells: Sequence[Cell], measure: Measure, bold: Measure, listed: bool) -> None:
         self.column, self.cells = column, cells
         self.texts = [cell_text(cell) for cell in cells]
-        words = [cell for cell in cells if isinstance(cell, str)]
-        self.numeric = not listed and len(words) < len(cells) and all(len(text) <= 24 for text in words)
+        remarks = [cell for cell in cells if isinstance(cell, str)]
+        self.numeric = not listed and len(remarks) < len(cells) and all(len(text) <= 24 for text in remarks)
         if self.numeric:
             self.pads = self._pads(measure)
             least = most = max(measure(text) + pad for text, pad in zip(self.texts, self.pads, strict=True))
@@ -44,7 +44,9 @@ class Strip:
             longest_word = max(map(measure, {word for line in lines for word in line.split()}), default=0)
             least = min(most, max(min(longest_word, measure(_LONGEST_WORD)), measure(_READABLE_LINE)))
         heading = bold(column.title)
-        squeezed = max([heading / 2.5, *map(bold, column.title.split())])
+        words = column.title.split(" ")
+        halves = min(max(bold(" ".join(words[:cut])), bold(" ".join(words[cut:]))) for cut in range(len(words)))
+        squeezed = halves if halves <= measure(_READABLE_LINE) else max([heading / 2.5, *map(bold, words)])
         self.least = max(least, min(squeezed, measure(_LONGEST_WORD)))
         self.most = max(self.least, most, heading)
 
@@ -75,17 +77,17 @@ def strips(table: Table, measure: Measure, bold: Measure | None = None) -> list[
 def fitted(columns: Sequence[Strip], room: float, gap: float) -> Panel:
     """All columns side by side, wrapped to fit `room` with `gap` beside each. They overflow only if they must.
 
-    Spare room goes first to unwrap text, then to unwrap the headings of numbers; within each, to the least needy.
+    Spare room is shared out to unwrap text. What is left unwraps the headings of numbers: all of them, or none.
     """
     widths = [strip.least for strip in columns]
     spare = max(room - sum(widths) - gap * len(widths), 0)
-    for numeric in (False, True):
-        wanting = sorted((s.most - s.least, index) for index, s in enumerate(columns) if s.numeric == numeric)
-        for served, (want, index) in enumerate(wanting):
-            share = spare / (len(wanting) - served)
-            given = (want if want <= spare else 0) if numeric else min(want, share)
-            widths[index] = columns[index].most if given == want else widths[index] + given
-            spare -= given
+    wanting = sorted((strip.most - strip.least, index) for index, strip in enumerate(columns) if not strip.numeric)
+    for served, (want, index) in enumerate(wanting):
+        share = spare / (len(wanting) - served)
+        widths[index] = columns[index].most if want <= share else widths[index] + share
+        spare -= min(want, share)
+    if sum(strip.most + gap for strip in columns) <= room:
+        widths = [strip.most for strip in columns]
     return list(zip(columns, widths, strict=True))
 
 

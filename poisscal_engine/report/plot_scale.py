@@ -82,7 +82,8 @@ def _labels(values: list[float], even: bool) -> list[str]:
     if sizes and (max(sizes) >= 1e9 or min(sizes) < 1e-5):
         texts = [np.format_float_scientific(value, 9, trim="-", exp_digits=1) if value else "0" for value in values]
     else:
-        needed = [len(f"{value:.12g}".partition(".")[2]) if abs(value) >= 1e-4 else 5 * bool(value) for value in values]
+        rounded = (np.format_float_positional(value, 12, fractional=False, trim="-") for value in values)
+        needed = [len(text.partition(".")[2]) for text in rounded]
         decimals = [max(needed)] * len(needed) if even and needed else needed
         texts = [f"{value:,.{places}f}" for value, places in zip(values, decimals, strict=True)]
     return [text.replace("-", MINUS).replace("e+", "e") for text in texts]

@@ -28,7 +28,8 @@ from poisscal_engine.report.formatting import SMALLEST_P, cell_text
 from poisscal_engine.report.grid import Strip, digits_wide, facts_table, sign_off_table, strips, wrapped
 
 _LINE = 13.5  # points
-_TALLEST_ROW = 400  # points; Excel allows 409
+_LEADING = 3
+_TALLEST_ROW = 409  # that Excel allows
 _PROSE = 105  # digits across
 _WIDEST_COLUMN = 44
 _SPARE_COLUMN = 12
@@ -112,7 +113,9 @@ class _Sheet:
         for row in range(-1, len(table.rows)):
             lines = [1 if row < 0 else max(writing_room, 1)]
             for index, strip in enumerate(columns):
-                look: dict[str, Any] = {"align": "right" if strip.numeric else "left"}
+                look: dict[str, Any] = (
+                    {"align": "right"} if strip.numeric else {"align": "left", "indent": min(index, 1)}
+                )
                 cell = strip.column.title if row < 0 else strip.cells[row]
                 if row < 0:
                     look |= {"bold": True, "top": 1, "bottom": 1, "valign": "bottom"}
@@ -120,7 +123,7 @@ class _Sheet:
                     look["border" if writing_room else "bottom"] = 1
                 self._write(index, cell, strip.pads[row] if row >= 0 else 0, **look)
                 if isinstance(cell, str):
-                    lines.append(self._lines(cell, self._widths[index]))
+                    lines.append(self._lines(cell, self._widths[index] - 1))
             self._end_row(max(lines))
         for note in table.notes:
             self.prose(note, font_size=9, font_color=LIGHT.muted)
@@ -129,10 +132,11 @@ class _Sheet:
         from poisscal_engine.report.drawing import images
 
         self.prose(figure.title, bold=True)
-        for image in images(figure.plot, "png", _TALLEST_ROW, _DPI):
-            options = {"image_data": io.BytesIO(image.content), "description": figure.caption, "object_position": 2}
-            self._sheet.insert_image(self.row, 0, "figure.png", options)
-            self._end_row(image.height / _LINE)
+        (image,) = images(figure.plot, "png", dpi=_DPI)
+        options = {"image_data": io.BytesIO(image.content), "description": figure.caption, "object_position": 2}
+        self._sheet.insert_image(self.row, 0, "figure.png", options)
+        for _ in range(math.ceil(image.height / (_LINE + _LEADING))):
+            self._end_row(1)
         self.prose(figure.caption, font_size=9, font_color=LIGHT.muted)
 
     def _span(self, first: int, cell: Cell, **look: Any) -> float:
@@ -158,13 +162,13 @@ class _Sheet:
             self._sheet.write_string(self.row, column, text, form)
 
     def _end_row(self, lines: float) -> None:
-        self._sheet.set_row(self.row, min(lines * _LINE + 2, _TALLEST_ROW + 5))
+        self._sheet.set_row(self.row, min(lines * _LINE + _LEADING, _TALLEST_ROW))
         self.row += 1
 
     def _format(self, **look: Any) -> Any:
         key = tuple(look.items())
         if key not in self._formats:
-            self._formats[key] = self._book.add_format({"valign": "top", **look})
+            self._formats[key] = self._book.add_format({"valign": "vcenter", **look})
         return self._formats[key]
 
     @staticmethod

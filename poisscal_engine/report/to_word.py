@@ -66,7 +66,7 @@ _STYLES = {
     "Table Text": (8.5, False, False, 0, 0, False),
     "Table Label": (8.5, False, True, 0, 0, False),
     "Table Heading": (8.5, True, False, 0, 0, True),
-    "Table End": (4, False, False, 0, 0, False),
+    "Table End": (8, False, False, 0, 0, False),
 }
 
 
@@ -215,7 +215,7 @@ def _cell(width: float, content: str, look: str = "") -> str:
 def _callout(tone: Tone, content: str) -> str:
     cell = _cell(WIDTH, content, f'<w:shd w:val="clear" w:fill="{LIGHT.wash(tone)[1:]}"/>')
     row = f"<w:tr><w:trPr><w:cantSplit/></w:trPr>{cell}</w:tr>"
-    return _frame([WIDTH], _rules(["left"], LIGHT.tone(tone), 24), (8, 5), [row]) + _END + _END
+    return _frame([WIDTH], _rules(["left"], LIGHT.tone(tone), 24), (8, 5), [row]) + _END
 
 
 def _grid(panel: Panel, headed: bool, writing_room: float = 0) -> str:

@@ -123,17 +123,16 @@ class _Grid(QTableView):
             if not strip.numeric:
                 lines = [max(most, len(self._lines(row, column))) for row, most in enumerate(lines)]
         leading = 10 if self._headed else 6
-        self.verticalHeader().setDefaultSectionSize(self._line + leading)
-        for row, number in enumerate(lines):
-            if number > 1:
-                self.setRowHeight(row, number * self._line + leading)
+        heights = [number * self._line + leading for number in lines]
+        for row, height in enumerate(heights):
+            self.setRowHeight(row, height)
         heading = max(len(self._lines(-1, column)) for column in range(len(widths))) * self._line + 12
         self.horizontalHeader().setFixedHeight(heading)
         wide = sum(widths) + bar * long > room
         policy = {True: Qt.ScrollBarPolicy.ScrollBarAlwaysOn, False: Qt.ScrollBarPolicy.ScrollBarAlwaysOff}
         self.setHorizontalScrollBarPolicy(policy[wide])
         self.setVerticalScrollBarPolicy(policy[long])
-        body = sum(number * self._line + leading for number in lines[: _WINDOW if long else rows])
+        body = sum(heights[: _WINDOW if long else rows])
         self.resize(min(sum(widths) + bar * long, room), heading * self._headed + body + bar * wide)
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -48,7 +48,7 @@
   set text(9.5pt)
   set par(leading: 0.45em)
   block(stroke: (bottom: 0.7pt + ink), table(
-    columns: item.widths.map(width => (width + doc.gap) * 1pt),
+    columns: item.widths.zip(item.numeric).map(((width, fixed)) => if fixed { (width + doc.gap) * 1pt } else { auto }),
     inset: (x: doc.gap / 2 * 1pt, y: 3.6pt),
     align: (x, y) => if item.numeric.at(x) { right } else { left } + if y == 0 { bottom } else { top },
     stroke: (x, y) => if y == 0 { (top: 0.7pt + ink, bottom: 0.4pt + ink) },

@@ -1,0 +1,62 @@
+"""Readers that open each exported format with a library other than the one that wrote it."""
+
+import zipfile
+
+import lxml.etree
+import lxml.html
+import openpyxl
+import pypdf
+import pytest
+
+from poisscal_engine.report.export import write_report
+
+WORD = {"w": "http://schemas.openxmlformats.org/wordprocessingml/2006/main"}
+
+
+def html_rows(path):
+    page = lxml.html.parse(path)
+    return [[cell.text_content() for cell in row] for row in page.iter("tr")]
+
+
+def word_rows(path):
+    with zipfile.ZipFile(path) as archive:
+        body = lxml.etree.fromstring(archive.read("word/document.xml"))
+    rows = body.iterfind(".//w:tr", WORD)
+    return [
+        ["".join(cell.xpath(".//w:t/text()", namespaces=WORD)) for cell in row.iterfind("w:tc", WORD)] for row in rows
+    ]
+
+
+def excel_rows(path):
+    book = openpyxl.load_workbook(path)
+    return [[cell for cell in row if cell is not None] for sheet in book for row in sheet.values]
+
+
+def pdf_rows(path):
+    """A row is a line of text, cut where there is a space."""
+    return [line.split() for page in pypdf.PdfReader(path).pages for line in page.extract_text().splitlines()]
+
+
+def text_rows(path):
+    return [line.split() for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+READERS = {".html": html_rows, ".docx": word_rows, ".xlsx": excel_rows, ".pdf": pdf_rows, ".txt": text_rows}
+
+
+@pytest.fixture
+def exported(tmp_path):
+    """Call it with a document and an extension, for the path of the file."""
+
+    def export(document, extension):
+        path = tmp_path / f"report{extension}"
+        write_report(document, path)
+        return path
+
+    return export
+
+
+@pytest.fixture
+def rows_of():
+    """Call it with an exported file, for the rows of all its tables."""
+    return lambda path: READERS[path.suffix](path)
