@@ -1,5 +1,6 @@
 """From a file's bytes to a typed table."""
 
+import weakref
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,8 @@ import pandas as pd
 
 from poisscal_engine.data import formats
 from poisscal_engine.data.cells import Grid, Stored, every
+from poisscal_engine.data.dates import ORDER_NAMES
+from poisscal_engine.data.formats.delimited import SEPARATORS
 from poisscal_engine.data.inference import TextColumn, Typed
 from poisscal_engine.data.layout import Body, find_body, summed_column, unique_names
 from poisscal_engine.data.questions import choice
@@ -33,6 +36,30 @@ class Reading:
     sheets: tuple[str, ...] = ()
     descriptions: dict[str, str] = field(default_factory=dict)
 
+    def facts(self) -> tuple[tuple[str, str], ...]:
+        """How the file was understood, as labelled values."""
+        options = self.understood
+        by_column = (("Missing in", options.missing_in), ("Type of", options.types), ("Case in", options.case))
+        facts = [
+            ("Format", self.format),
+            ("Sheet", options.sheet),
+            ("Encoding", options.encoding),
+            ("Separator", SEPARATORS.get(options.separator or "", options.separator)),
+            ("Header row", "none" if options.header_row == 0 else options.header_row),
+            ("Decimal mark", options.decimal and {".": "point", ",": "comma"}[options.decimal]),
+            ("Dates", options.date_order and ORDER_NAMES[options.date_order]),
+            ("Missing codes", options.missing),
+            *((f"{what} {quoted(name)}", value) for what, chosen in by_column for name, value in chosen.items()),
+        ]
+        return tuple(
+            (name, ", ".join(map(quoted, value)) if isinstance(value, tuple) else str(value))
+            for name, value in facts
+            if value
+        )
+
+
+_READINGS: dict[int, Reading] = {}  # by the identity of a source, for as long as it lives
+
 
 def read_table(
     path: str | Path, options: ReadOptions | None = None, *, catalogue: str | Path | None = None, **overrides: Any
@@ -42,13 +69,21 @@ def read_table(
 
 
 def read(source: Source, progress: Progress = silent) -> Reading:
-    """The table, with how it was understood and what was left out."""
-    progress(f"Reading {source.name}")
-    return interpret(source, formats.load(source, progress), progress)
+    """The table, with how it was understood and what was left out. A source is read once, however often asked."""
+    if id(source) not in _READINGS:
+        progress(f"Reading {source.name}")
+        return interpret(source, formats.load(source, progress), progress)
+    return _READINGS[id(source)]
 
 
 def interpret(source: Source, content: Grid | list[Stored], progress: Progress = silent) -> Reading:
     """The second half of `read`, for a caller that also wants to show the cells as they stand."""
+    reading = _READINGS[id(source)] = _interpret(source, content, progress)
+    weakref.finalize(source, _READINGS.pop, id(source), None)
+    return reading
+
+
+def _interpret(source: Source, content: Grid | list[Stored], progress: Progress) -> Reading:
     name = formats.identify(source)
     if isinstance(content, Grid):
         return _from_grid(content, name, source.options, progress)

@@ -32,18 +32,15 @@ class ReadOptions(Options, frozen=True, kw_only=True):
     decimal: Decimal | None = None
     date_order: DateOrder | None = None
     missing: tuple[str, ...] = ()  # further codes for a missing value, in every column
-    missing_in: dict[str, tuple[str, ...]] = {}  # and in one column
-    types: dict[str, Kind] = {}
-    case: dict[str, Literal["merge", "keep"]] = {}  # what to do with a column's levels that differ only by case
+    missing_in: dict[str, tuple[str, ...]] = msgspec.field(default_factory=dict)  # and in one column
+    types: dict[str, Kind] = msgspec.field(default_factory=dict)
+    case: dict[str, Literal["merge", "keep"]] = msgspec.field(default_factory=dict)  # for 'Male' beside 'male'
 
     def changed(self, **changes: Any) -> "ReadOptions":
         """These options with some replaced, and checked."""
-        try:
-            options = msgspec.convert(msgspec.structs.asdict(self) | changes, ReadOptions)
-        except msgspec.ValidationError as error:
-            raise DataError(f"A reading option is not valid: {error}.", code="bad_option") from error
+        options = ReadOptions.of(**msgspec.structs.asdict(self) | changes)
         if min(options.header_row or 0, options.first_row or 0, options.footer_rows or 0) < 0:
-            raise DataError("A row's number cannot be negative.", code="bad_option")
+            raise DataError("A row's number cannot be negative.", code="bad_choice")
         return options
 
 
@@ -78,7 +75,10 @@ class Source:
         return hashlib.sha256(self.data).hexdigest()
 
     def with_options(self, **changes: Any) -> Self:
-        return replace(self, options=self.options.changed(**changes))
+        source = replace(self, options=self.options.changed(**changes))
+        if "sha256" in vars(self):  # the bytes are the same, and may be many
+            vars(source)["sha256"] = self.sha256
+        return source
 
 
 def file_bytes(path: str | Path) -> bytes:

@@ -33,7 +33,7 @@ def load(source: Source) -> Grid:
         raise _not_text(source)
     separator = source.options.separator or _find_separator(head)
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
-        raise DataError(f"The separator must be one plain character, not {quoted(separator)}.", code="bad_option")
+        raise DataError(f"The separator must be one plain character, not {quoted(separator)}.", code="bad_choice")
     width = _usual_width(head, separator)[1]
     check_size(0, width)
     if separator == " ":

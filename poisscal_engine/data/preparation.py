@@ -1,0 +1,107 @@
+"""Apply steps to a table, keeping the table that each one leaves."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
+
+from poisscal_engine.data.reading import Reading, read
+from poisscal_engine.data.source import Source
+from poisscal_engine.data.steps import Step
+from poisscal_engine.data.steps.base import Context
+from poisscal_engine.errors import DataError, PoisscalError
+from poisscal_engine.notices import Notice
+from poisscal_engine.phrases import quoted
+from poisscal_engine.progress import Progress, silent
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """A step, and the table after it."""
+
+    step: Step
+    table: pd.DataFrame
+    notices: tuple[Notice, ...]
+
+    @property
+    def description(self) -> str:
+        return self.step.describe()
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """`read` is the table before any step. `readings` are by file name, the main file first, if files were read."""
+
+    read: pd.DataFrame
+    stages: tuple[Stage, ...] = ()
+    readings: Mapping[str, Reading] = field(default_factory=dict)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return self.before(len(self.stages))
+
+    def before(self, step: int) -> pd.DataFrame:
+        """The table that the step at this place is given."""
+        return self.stages[step - 1].table if step else self.read
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        notices: list[Notice] = []
+        for place, (name, reading) in enumerate(self.readings.items()):
+            notices += [_about_other_file(name, notice) if place else notice for notice in reading.notices]
+        return (*notices, *(notice for stage in self.stages for notice in stage.notices))
+
+
+class StepError(DataError):
+    """`done` holds the steps before the one that failed; `cause` is the message without its name."""
+
+    def __init__(self, done: Prepared, step: Step, cause: PoisscalError) -> None:
+        message = f"Step {len(done.stages) + 1} ({step.describe()}) cannot be applied. {cause}"
+        super().__init__(message, code=cause.code, remedies=cause.remedies)
+        self.done = done
+        self.cause = str(cause)
+
+
+def prepare(
+    source: Source, steps: Sequence[Step] = (), others: Sequence[Source] = (), progress: Progress = silent
+) -> Prepared:
+    """Read a file and apply the steps. `others` are further files, which are read if a step names them."""
+    readings = {source.name: read(source, progress)}
+    for each in (source, *others):
+        _ = each.sha256  # worked out here, off the window's thread
+    needed = {name for step in steps for name in step.sources}
+    for other in others:
+        if other.name in needed and other.name not in readings:
+            try:
+                readings[other.name] = read(other, progress)
+            except DataError as error:
+                raise DataError(f"In {quoted(other.name)}: {error}", code=error.code) from error
+    tables = {name: reading.table for name, reading in readings.items()}
+    return _applied(Prepared(tables[source.name], (), readings), steps, tables, progress)
+
+
+def apply_steps(
+    table: pd.DataFrame,
+    steps: Sequence[Step],
+    tables: Mapping[str, pd.DataFrame] | None = None,
+    progress: Progress = silent,
+) -> Prepared:
+    """`tables` are the further tables that the steps name."""
+    return _applied(Prepared(table), steps, tables or {}, progress)
+
+
+def _applied(done: Prepared, steps: Sequence[Step], tables: Mapping[str, pd.DataFrame], progress: Progress) -> Prepared:
+    for number, step in enumerate(steps, 1):
+        progress(f"Applying step {number} of {len(steps)}")
+        context = Context(done.read, tables)
+        try:
+            table = step.apply(done.table, context)
+        except PoisscalError as error:
+            raise StepError(done, step, error) from error
+        done = replace(done, stages=(*done.stages, Stage(step, table, tuple(context.notices))))
+    return done
+
+
+def _about_other_file(name: str, notice: Notice) -> Notice:
+    """A remedy would be taken to concern the main file."""
+    return replace(notice, message=f"In {quoted(name)}: {notice.message}", remedies=())

@@ -1,0 +1,62 @@
+"""Recorded changes to a table. Steps name columns and levels, never rows, so they can be replayed on a newer file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from poisscal_engine.data.source import file_bytes
+from poisscal_engine.data.steps.conditions import Condition
+from poisscal_engine.data.steps.derive import Arithmetic, Bands, Case, Choose, FromColumn, TimeBetween, Transform
+from poisscal_engine.data.steps.reshape import CountEvents, SumRows, Visit, WideToLong
+from poisscal_engine.data.steps.tidy import Filter, Levels, SetType
+from poisscal_engine.errors import DataError
+from poisscal_engine.phrases import quoted
+
+__all__ = [
+    "Arithmetic",
+    "Bands",
+    "Case",
+    "Choose",
+    "Condition",
+    "CountEvents",
+    "Filter",
+    "FromColumn",
+    "Levels",
+    "SetType",
+    "Step",
+    "SumRows",
+    "TimeBetween",
+    "Transform",
+    "Visit",
+    "WideToLong",
+    "load_steps",
+    "steps_json",
+]
+
+Step = (
+    Filter
+    | SetType
+    | Levels
+    | Transform
+    | Arithmetic
+    | Bands
+    | Choose
+    | TimeBetween
+    | WideToLong
+    | CountEvents
+    | SumRows
+)
+
+
+def load_steps(path: str | Path) -> tuple[Step, ...]:
+    """The steps in a JSON file."""
+    try:
+        return msgspec.json.decode(file_bytes(path).decode("utf-8-sig"), type=tuple[Step, ...])
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise DataError(f"{quoted(Path(path).name)} is not a list of steps: {error}.", code="bad_steps") from error
+
+
+def steps_json(steps: Sequence[Step]) -> str:
+    """The text that `load_steps` reads."""
+    return msgspec.json.format(msgspec.json.encode(steps)).decode() + "\n"

@@ -1,0 +1,84 @@
+"""What every step has, and what it is given."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from poisscal_engine.data.columns import as_text, column_kind
+from poisscal_engine.data.questions import reading_notice, settled
+from poisscal_engine.data.source import Kind
+from poisscal_engine.design.columns import column
+from poisscal_engine.errors import DataError
+from poisscal_engine.notices import Notice
+from poisscal_engine.phrases import quoted
+from poisscal_engine.spec import Options
+
+KIND_NAMES: dict[Kind, str] = {"number": "numbers", "text": "text", "date": "dates"}
+
+
+@dataclass(frozen=True)
+class Context:
+    """The table as it was read, further tables by their files' names, and what the step has to tell the user."""
+
+    read: pd.DataFrame
+    tables: Mapping[str, pd.DataFrame]
+    notices: list[Notice] = field(default_factory=list)
+
+    def warn(self, code: str, message: str) -> None:
+        self.notices.append(reading_notice(code, message, warn=True))
+
+
+class BaseStep(Options, frozen=True, kw_only=True, tag_field="step"):
+    def describe(self) -> str:
+        """The step as a sentence, with no full stop."""
+        raise NotImplementedError
+
+    def apply(self, table: pd.DataFrame, context: Context) -> pd.DataFrame:
+        """A new table; the one given is not changed."""
+        raise NotImplementedError
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The names of the further files that the step reads."""
+        return ()
+
+
+def refusal(message: str) -> DataError:
+    return DataError(message, code="bad_step")
+
+
+def of_kind(table: pd.DataFrame, name: str, kind: Kind) -> pd.Series:
+    """A column that must hold numbers or dates."""
+    values = settled(column(table, name))
+    if column_kind(values) != kind:
+        raise refusal(
+            f"Column {quoted(name)} holds {KIND_NAMES[column_kind(values)]}, not {KIND_NAMES[kind]}. "
+            "Choose another column, or set its type first."
+        )
+    return values.astype(float) if kind == "number" else values
+
+
+def labels_of(table: pd.DataFrame, name: str) -> pd.Categorical:
+    """A column that names things, whatever its kind."""
+    return as_text(settled(column(table, name), as_labels=True))
+
+
+def check_new(taken: pd.Index | list[str], *names: str) -> None:
+    """Refuse a new column with no name, or one that would replace another."""
+    for place, name in enumerate(names):
+        if not name.strip():
+            raise refusal("Give the new column a name.")
+        if name in taken or name in names[:place]:
+            raise refusal(f"There is already a column {quoted(name)}. Give the new one another name.")
+
+
+def with_column(table: pd.DataFrame, name: str, values: object) -> pd.DataFrame:
+    table = table.copy(deep=False)
+    table[name] = values
+    return table
+
+
+def joined(words: list[str], conjunction: str = "and") -> str:
+    """'a, b and c', in full: a step's description is its record."""
+    return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
