@@ -1,6 +1,6 @@
 """How often 95% intervals cover the truth, by simulation.
 
-    python benchmarks/interval_coverage.py [--runs 4000] [--seed 1] [--rule]
+    python -m benchmarks.interval_coverage [--runs 4000] [--seed 1] [--rule]
 
 Counts are Poisson given a gamma cluster effect of variance 0.5, with exposure, a treatment given to whole clusters
 and a covariate that varies within them. The fit is the default one: exchangeable, with automatic errors.

@@ -44,3 +44,8 @@ def best_time(work: Callable[[], object], budget: float = 1.5, most: int = 50) -
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def seconds(value: float) -> str:
+    """'12.3 ms', '1.23 s'."""
+    return f"{1000 * value:.3g} ms" if value < 0.9995 else f"{value:.3g} s"
