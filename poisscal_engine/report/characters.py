@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import is_dataclass, replace
 from typing import Any, TypeVar
 
 from poisscal_engine.notices import Remedy
@@ -17,6 +17,8 @@ SIGNED_NUMBER = r"\s*[+\-]?[0-9]*[.,]?[0-9]*"
 RIGHT_TO_LEFT = "\u0590-\u08ff"
 """The range of Hebrew, Arabic and their neighbours."""
 
+_WITHOUT_TEXT = (Number, float, int, Remedy)  # a remedy's changes must stay as they are
+_NOT_PRINTED = ("hover", "clusters")
 # Controls, which XML forbids and terminals obey; overrides of the direction of writing; and non-characters.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]")
 _QUOTED_RIGHT_TO_LEFT = re.compile(f"[{RIGHT_TO_LEFT}][^“”]*”(?!\u200e)")
@@ -45,13 +47,13 @@ def with_text(node: Any, change: Callable[[str], str]) -> Any:
     if isinstance(node, str):
         changed = change(node)
         return node if changed == node else changed
-    if isinstance(node, Number | Remedy | float):
+    if isinstance(node, _WITHOUT_TEXT):
         return node
     if isinstance(node, tuple | list):
         items = tuple(with_text(item, change) for item in node)
         return node if all(new is old for new, old in zip(items, node, strict=True)) else items
     if is_dataclass(node) and not isinstance(node, type):
-        values = {field.name: with_text(getattr(node, field.name), change) for field in fields(node)}
+        values = {name: with_text(value, change) for name, value in vars(node).items() if name not in _NOT_PRINTED}
         return node if all(value is getattr(node, name) for name, value in values.items()) else replace(node, **values)
     return node
 

@@ -36,6 +36,19 @@ class BlockWidget(QWidget):
         """Put the block on the clipboard, if it is of a kind that can be."""
 
 
+class Space(BlockWidget):
+    """Keeps the place of a table that has yet to be built."""
+
+    gap = 16
+
+    def __init__(self, parent: QWidget, height: int) -> None:
+        super().__init__(parent)
+        self.resize(0, height)
+
+    def arrange(self, width: int) -> int:
+        return self.height()
+
+
 def resized(font: QFont, factor: float, bold: bool = False) -> QFont:
     made = QFont(font)
     made.setPointSizeF(font.pointSizeF() * factor)
@@ -55,6 +68,7 @@ def text_label(parent: QWidget, text: str, role: str = "", size: float = 1.0) ->
 
 def place(label: QLabel, left: int, top: int, width: int) -> int:
     """Returns where the label ends. An empty one takes no room."""
+    label.ensurePolished()
     height = label.heightForWidth(width) if label.text() else 0
     label.setGeometry(left, top, width, height)
     return top + height

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
 from poisscal_engine.errors import OutputError
 from poisscal_engine.report import colours
+from poisscal_engine.report.characters import printable
 from poisscal_engine.report.document import Figure
 from poisscal_engine.report.export import FIGURE_FORMATS, save_figure
 from poisscal_engine.report.plot import Plot
@@ -85,7 +86,7 @@ class FigureBlock(Captioned):
 
     def __init__(self, parent: QWidget, figure: Figure, name: str, before: QWidget | None) -> None:
         """The figure that this one replaces lends it its height, so that the page does not jump."""
-        super().__init__(parent, figure.title, figure.caption)
+        super().__init__(parent, *printable((figure.title, figure.caption)))
         self.figure, self._name = figure, figure.title or name
         self._drawn: Look | None = None
         self.canvas: _Canvas = _Canvas(self)

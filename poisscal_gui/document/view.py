@@ -1,5 +1,6 @@
 """The scrolling page that shows sections. A refresh rebuilds only the blocks that differ."""
 
+import time
 from collections.abc import Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from poisscal_engine.report.characters import printable
 from poisscal_engine.report.document import Banner, Block, Facts, Figure, Paragraph, Section, SignOff, Table
 from poisscal_engine.report.grid import facts_table, sign_off_table
 from poisscal_gui import theme
-from poisscal_gui.document.blocks import BlockWidget, Callout, Heading, Prose
+from poisscal_gui.document.blocks import BlockWidget, Callout, Heading, Prose, Space
 from poisscal_gui.document.figure import FigureBlock, Look, draw, in_background, save_as
 from poisscal_gui.document.outline import Keys, Slot, paths, same, unfolded
 from poisscal_gui.document.table import TableBlock
@@ -26,12 +27,15 @@ if TYPE_CHECKING:
 
 _MARGIN = 22
 _WIDEST = 1200
+_MOMENT = 0.02  # seconds
 
 
 @dataclass
 class _Shown:
     block: Block
+    name: str
     widget: BlockWidget
+    width: int = 0  # that it was last arranged for
 
 
 class DocumentView(QScrollArea):
@@ -56,6 +60,8 @@ class DocumentView(QScrollArea):
         self._veil = _Veil(self.viewport())
         self._next_figure = QTimer(self, singleShot=True, interval=20)  # after the tables have been painted
         self._next_figure.timeout.connect(self._draw_next)
+        self._next_tables = QTimer(self, singleShot=True, interval=1)
+        self._next_tables.timeout.connect(self._fill_spaces)
         self.setWidget(self._page)
         for widget in (self._page, self.viewport()):
             widget.setBackgroundRole(QPalette.ColorRole.Base)
@@ -89,8 +95,8 @@ class DocumentView(QScrollArea):
 
     @property
     def drawing(self) -> bool:
-        """Whether a figure is still to be drawn. Those of a hidden view wait until it is shown."""
-        return self._painting or bool(self._undrawn())
+        """Whether a table or figure is still to come. Those of a hidden view wait until it is shown."""
+        return self._painting or bool(self._spaces() or self._undrawn())
 
     def reset(self) -> None:
         """Go back to the top, and fold the sections as they first were."""
@@ -148,14 +154,12 @@ class DocumentView(QScrollArea):
             before = old.get(slot)
             if before and not restyled and same(before.block, block):
                 self._shown[slot] = old.pop(slot)
+            elif self.isVisible() and slot != focused and isinstance(block, Table):
+                self._shown[slot] = _Shown(block, name, Space(self._page, before.widget.height() if before else 200))
             elif self.isVisible() or not self.window().isVisible():
-                self._shown[slot] = _Shown(block, self._widget(slot[0], block, name, before))
-        for shown in self._shown.values():
-            shown.widget.show()
+                self._shown[slot] = _Shown(block, name, self._widget(slot[0], block, name, before))
         self._arrange(anchor)
-        stops = [stop for shown in self._shown.values() for stop in shown.widget.stops()]
-        for first, second in pairwise([self, *stops]):
-            self.setTabOrder(first, second)
+        self._fill_spaces()
         if focused in old:
             heirs = self._shown[focused].widget.stops() if focused in self._shown else []
             next((heir for heir in heirs if heir.isEnabled()), self).setFocus()
@@ -163,8 +167,30 @@ class DocumentView(QScrollArea):
             shown.widget.hide()
             shown.widget.deleteLater()
 
+    def _spaces(self) -> list[tuple[Slot, _Shown]]:
+        return [(slot, shown) for slot, shown in self._shown.items() if isinstance(shown.widget, Space)]
+
+    def _fill_spaces(self) -> None:
+        """Build the tables that are in view, and then others for a moment; the rest wait for the next turn."""
+        anchor, deadline = self._anchor(), time.perf_counter() + _MOMENT
+        for slot, shown in sorted(self._spaces(), key=lambda each: self._distance(each[1].widget)):
+            if self._distance(shown.widget) and time.perf_counter() > deadline:
+                self._next_tables.start()
+                break
+            shown.widget.deleteLater()
+            self._shown[slot] = _Shown(shown.block, shown.name, self._widget(slot[0], shown.block, shown.name, None))
+        self._arrange(anchor)
+        stops = [stop for shown in self._shown.values() for stop in shown.widget.stops()]
+        for first, second in pairwise([self, *stops]):
+            self.setTabOrder(first, second)
+
+    def _distance(self, widget: QWidget) -> int:
+        """How far out of view it is."""
+        top = self.verticalScrollBar().value()
+        return max(top - widget.geometry().bottom(), widget.y() - top - self.viewport().height(), 0)
+
     def _widget(self, keys: Keys, block: Block, name: str, before: _Shown | None) -> BlockWidget:
-        page, block = self._page, printable(block)
+        page, block = self._page, block if isinstance(block, Figure) else printable(block)
         match block:
             case Section():
                 return Heading(page, block, len(keys) - 1, partial(self._fold, keys, not block.folded))
@@ -214,8 +240,10 @@ class DocumentView(QScrollArea):
         bottom, tight = _MARGIN // 2, True
         for shown in self._shown.values():
             top = bottom + (min(shown.widget.gap, 6) if tight else shown.widget.gap)
-            height = shown.widget.arrange(width)
+            height = shown.widget.height() if shown.width == width else shown.widget.arrange(width)
             shown.widget.setGeometry(_MARGIN, top, width, height)
+            shown.widget.setVisible(not isinstance(shown.widget, Space))
+            shown.width = width
             bottom, tight = top + height, isinstance(shown.widget, Heading)
         self._page.resize(self._arranged_width, bottom + _MARGIN)
         if anchor and anchor[0] in self._shown:
@@ -240,21 +268,20 @@ class DocumentView(QScrollArea):
 
     def _draw_next(self) -> None:
         """One figure at a time, the nearest first, so that no work is queued for results that have been replaced."""
-        if self._painting or not (undrawn := self._undrawn()):
+        if self._painting or self._spaces() or not (undrawn := self._undrawn()):
             return
-        middle = self.verticalScrollBar().value() + self.viewport().height() // 2
-        block, look = min(undrawn, key=lambda each: abs(each[0].geometry().center().y() - middle))
+        block, look = min(undrawn, key=lambda each: self._distance(each[0]))
         self._painting = True
         in_background(self, partial(draw, block.figure.plot, look), partial(self._drawn, block, look))
 
     def _drawn(self, block: FigureBlock, look: Look, drawing: "Future[Picture]") -> None:
         self._painting = False
         self._next_figure.start()
-        if any(shown.widget is block for shown in self._shown.values()):
-            anchor, height = self._anchor(), block.canvas.height()
-            block.show_picture(look, drawing)
-            if block.canvas.height() != height:
-                self._arrange(anchor)
+        for shown in self._shown.values():
+            if shown.widget is block:
+                block.show_picture(look, drawing)
+                shown.width = 0
+                self._arrange(self._anchor())
 
 
 class _Veil(QWidget):
