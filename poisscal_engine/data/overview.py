@@ -1,5 +1,6 @@
-"""The flow from rows read to rows used, and the shape of the clusters, as sections of a document."""
+"""The flow from rows read to rows used, the columns, and the shape of the clusters, as sections of a document."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from poisscal_engine.arrays import Codes
 from poisscal_engine.data.preparation import Prepared
+from poisscal_engine.data.summary import ColumnSummary
 from poisscal_engine.design.columns import Factor, factor
 from poisscal_engine.phrases import counted, named_rows, quoted
 from poisscal_engine.report.document import Block, Cell, Column, Fact, Facts, Number, Paragraph, Section, Table
@@ -35,6 +37,21 @@ def flow_section(prepared: Prepared, design: "Design | None" = None) -> Section:
         lines.append(("Rows used", "", _count(left)))
     columns = (Column("Stage"), Column("Change", "Rows gained or lost."), Column("Rows", "Rows after this stage."))
     return Section("flow", "From rows read to rows used", (Table("", columns, tuple(lines)), *prepared.notices))
+
+
+def columns_section(prepared: Prepared, summaries: Mapping[str, ColumnSummary]) -> Section:
+    """A line for each column, with its label in the file if it has one."""
+    labels = next((reading.descriptions for reading in prepared.readings.values()), {})
+    lines = tuple(
+        (
+            f"{name} ({labels[name]})" if labels.get(name, name) not in ("", name) else name,
+            ("In doubt. " if summary.in_doubt else "") + summary.values,
+            _count(summary.blanks),
+        )
+        for name, summary in summaries.items()
+    )
+    columns = (Column("Column"), Column("Values"), Column("Blank", "Rows with no value in the column."))
+    return Section("columns", "Columns", (Table("", columns, lines),))
 
 
 def cluster_section(table: pd.DataFrame, cluster: str, time: str | None = None, rows: Codes | None = None) -> Section:

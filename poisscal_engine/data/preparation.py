@@ -90,15 +90,19 @@ def apply_steps(
     return _applied(Prepared(table), steps, tables or {}, progress)
 
 
+def apply_step(done: Prepared, step: Step, tables: Mapping[str, pd.DataFrame]) -> Stage:
+    """The stage that would follow those done."""
+    context = Context(done.read, tables)
+    return Stage(step, step.apply(done.table, context), tuple(context.notices))
+
+
 def _applied(done: Prepared, steps: Sequence[Step], tables: Mapping[str, pd.DataFrame], progress: Progress) -> Prepared:
     for number, step in enumerate(steps, 1):
         progress(f"Applying step {number} of {len(steps)}")
-        context = Context(done.read, tables)
         try:
-            table = step.apply(done.table, context)
+            done = replace(done, stages=(*done.stages, apply_step(done, step, tables)))
         except PoisscalError as error:
             raise StepError(done, step, error) from error
-        done = replace(done, stages=(*done.stages, Stage(step, table, tuple(context.notices))))
     return done
 
 

@@ -62,5 +62,6 @@ def require_settled(table: pd.DataFrame, spec: ModelSpec) -> None:
     """Raise the question of the first column that the model uses and that is in doubt."""
     categories = {*spec.categorical, *spec.reference}
     quantities = {spec.count, spec.exposure, spec.weights} | (set(spec.predictors) - categories)
-    for name, column in table.loc[:, table.columns.isin(spec.columns)].items():
-        settled(column, as_labels=name not in quantities)
+    for name in spec.columns:
+        if name in table.columns and isinstance(column := table[name], pd.Series):
+            settled(column, as_labels=name not in quantities)

@@ -26,7 +26,8 @@ class ColumnSummary:
     levels: tuple[str, ...]
     sizes: tuple[int, ...]
     values: str
-    in_doubt: bool = False
+    in_doubt: bool
+    unique: bool  # whether no value repeats in the first rows, as with a subject's id
 
     @property
     def summary(self) -> str:
@@ -60,9 +61,9 @@ def describe_column(column: pd.Series) -> ColumnSummary:
     else:
         low, high, mean = (_figure(value) for value in (column.min(), column.max(), column.mean()))
         values = f"Numbers from {low} to {high}, mean {mean}"
-    return ColumnSummary(
-        str(column.name), kind, blanks, levels, sizes, values, bool(question and not question.labels_ok)
-    )
+    unique = not column.iloc[:_SAMPLE_ROWS].dropna().duplicated().any() and blanks < len(column)
+    in_doubt = bool(question and not question.labels_ok)
+    return ColumnSummary(str(column.name), kind, blanks, levels, sizes, values, in_doubt, unique)
 
 
 def _figure(value: float) -> str:

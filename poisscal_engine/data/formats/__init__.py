@@ -38,7 +38,7 @@ def identify(source: Source) -> str:
         raise DataError(f"{quoted(source.name)} is empty.", code="empty_file")
     for what, signatures in _NOT_TABLES.items():
         if source.data.startswith(signatures):
-            raise DataError(f"{quoted(source.name)} is {what}.", code="not_a_table")
+            raise DataError(f"{quoted(source.name)} is {what}.", code="foreign_file")
     return next((name for name, signatures in _SIGNATURES.items() if source.data.startswith(signatures)), "text")
 
 

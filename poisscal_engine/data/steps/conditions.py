@@ -44,7 +44,7 @@ class Condition(Options, frozen=True):
     values: tuple[str | float, ...] = ()
 
     def describe(self) -> str:
-        values = [text if _is_number(text) else quoted(text) for text in map(label, self.values)]
+        values = [text if is_number(text) else quoted(text) for text in map(label, self.values)]
         return f"{quoted(self.column)} {TEST_NAMES[self.test]} {joined(values, 'or')}".rstrip()
 
     def holds(self, table: pd.DataFrame, context: Context) -> pd.arrays.BooleanArray:
@@ -90,12 +90,12 @@ def describe_together(conditions: Sequence[Condition], match: Match) -> str:
 
 def typed_number(text: str) -> float:
     """A number that the user typed."""
-    if not _is_number(text := text.strip().replace("−", "-")) or not np.isfinite(float(text)):
+    if not is_number(text := text.strip().replace("−", "-")) or not np.isfinite(float(text)):
         raise refusal(f"{quoted(text)} is not a number. Write it with a decimal point and no commas, as in 1234.5.")
     return float(text)
 
 
-def _is_number(text: str) -> bool:
+def is_number(text: str) -> bool:
     return bool(re.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?", text))
 
 
