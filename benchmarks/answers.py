@@ -3,9 +3,8 @@
 import time
 from collections.abc import Callable
 
-from panels import best_time, model, simulate
-
 import poisscal_engine as pc
+from benchmarks.panels import best_time, model, seconds, simulate
 from poisscal_engine.answers.influence import cluster_influence
 from poisscal_engine.answers.margins import Margins
 from poisscal_engine.answers.options import AnswerOptions
@@ -55,10 +54,10 @@ def main() -> None:
     }
     fits = [best_time(refit) for refit in cases.values()]
     print(f"| Part | {' | '.join(cases)} |\n|---|{'---|' * len(cases)}")
-    print(f"| The fit | {' | '.join(f'{1000 * seconds:,.0f} ms' for seconds in fits)} |")
+    print(f"| The fit | {' | '.join(map(seconds, fits))} |")
     for name, part in PARTS.items():
         times = [_after_a_new_fit(refit, part) for refit in cases.values()]
-        cells = [f"{1000 * own:,.0f} ms ({own / fit:.1f} × fit)" for own, fit in zip(times, fits, strict=True)]
+        cells = [f"{seconds(own)} ({own / fit:.1f} × fit)" for own, fit in zip(times, fits, strict=True)]
         print(f"| {name} | {' | '.join(cells)} |")
 
 

@@ -18,7 +18,7 @@ from poisscal_engine.notices import Notice, Remedy
 from poisscal_engine.phrases import listed, quoted
 from poisscal_engine.progress import Progress
 
-JSON_CLUSTERS = 1_000
+JSON_CLUSTERS = 100
 MOST_STANDOUTS = 5
 _LEAST_SHARE = 0.4  # of a coefficient's jackknife variance; smaller shares are common in clean overdispersed counts
 _FALSE_ALARMS = 0.01
