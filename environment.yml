@@ -9,12 +9,14 @@ dependencies:
   - r-emmeans=2.0.4  # for the tests
   - r-gee=4.13_29  # for the benchmarks
   - rpy2=3.6.8  # [unix]
+  - font-ttf-noto-cjk=2.004  # [linux] other systems have fonts for Chinese labels
   - pyside6=6.11.2
   - numpy=2.5.4
   - scipy=1.18.1
   - pandas=3.0.6
   - pyarrow=25.0.0
   - matplotlib-base=3.11.2
+  - pillow=12.3.0
   - packaging=26.3
   - pip
   - pip:

@@ -41,9 +41,10 @@ def find_conda() -> str | None:
 
 
 def definition() -> str:
-    """environment.yml, less what conda-forge has not built for this system."""
+    """environment.yml, less the lines marked for other systems."""
     lines = (ROOT / "environment.yml").read_text(encoding="utf-8").splitlines(keepends=True)
-    return "".join(line for line in lines if not (WINDOWS and "[unix]" in line))
+    unwanted = {"[unix]": WINDOWS, "[linux]": sys.platform != "linux"}
+    return "".join(line for line in lines if not any(drop and mark in line for mark, drop in unwanted.items()))
 
 
 def location() -> Path:
