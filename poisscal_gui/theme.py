@@ -81,6 +81,7 @@ QLabel[role="muted"] { color: $muted; }
 QLabel[role="good"] { color: $good; }
 QLabel[role="caution"] { color: $caution; }
 QLabel[role="bad"] { color: $bad; }
+QFrame[role="rule"] { background: $border; }
 QFrame[role="page"] { background: $base; }
 QFrame[role="card"] { background: $base; border: 1px solid $border; border-radius: 6px; }
 QFrame[role="note"] { background: $accent_tint; border-radius: 6px; }

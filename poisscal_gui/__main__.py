@@ -1,0 +1,5 @@
+"""`python -m poisscal_gui [FILE]`."""
+
+from poisscal_gui.app import main
+
+raise SystemExit(main())

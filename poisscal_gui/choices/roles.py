@@ -1,0 +1,133 @@
+"""Which column may take which role, and what giving or taking a role does to the model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from msgspec.structs import replace
+
+from poisscal_engine import limits
+from poisscal_engine.data import ColumnSummary
+from poisscal_engine.phrases import quoted
+from poisscal_engine.spec import ModelSpec, Term
+
+MOST_IN_INTERACTION = 4
+
+
+@dataclass(frozen=True)
+class Role:
+    """`field` is the role's field in the specification."""
+
+    field: str
+    title: str
+    hint: str
+    help: str
+    numbers_only: bool = False
+
+
+COUNT = Role("count", "Count", "Events in each row", "The number of events in each row: 0, 1, 2 and so on.", True)
+CLUSTER = Role(
+    "cluster",
+    "Cluster",
+    "Patient, site, household…",
+    "Rows with the same value belong together and may be correlated. Different clusters are taken as independent.",
+)
+TIME = Role(
+    "time",
+    "Time",
+    "Optional: visit or date",
+    "Orders the rows within a cluster. Needed by working correlations that depend on time, such as AR(1).",
+)
+EXPOSURE = Role(
+    "exposure",
+    "Exposure",
+    "Optional: time at risk, not logged",
+    "The time at risk or the population behind each count, as it is. PoissCal takes the log for you.",
+    True,
+)
+PREDICTORS = Role(
+    "terms",
+    "Predictors",
+    "What the rate may depend on",
+    "Text columns enter as categories and numbers as straight lines on the log scale. Predictor coding changes that.",
+)
+ROLES = (COUNT, CLUSTER, TIME, EXPOSURE, PREDICTORS)
+
+
+def held(model: ModelSpec, role: Role) -> tuple[Term, ...]:
+    """What the role's box holds."""
+    value = getattr(model, role.field)
+    return value if role is PREDICTORS else ((value,),) if value else ()
+
+
+def objection(model: ModelSpec, role: Role, column: ColumnSummary) -> str:
+    """Why the column cannot take the role; empty if it can."""
+    name = quoted(column.name)
+    if column.in_doubt:
+        return ""  # its type is not yet known; the results will put the question that settles it
+    if role.numbers_only and column.kind != "number":
+        held_now = "dates" if column.kind == "date" else "text"
+        return f"{role.title} needs numbers, and {name} holds {held_now}. Its type can be changed on the Data page."
+    if role is not PREDICTORS:
+        return ""
+    if column.name in (model.count, model.cluster):
+        return f"{name} is the {'count' if column.name == model.count else 'cluster'}, so it cannot be a predictor."
+    if column.kind == "text" and not column.levels:
+        return f"{name} has more than {limits.LEVELS} levels, too many for a predictor."
+    return ""
+
+
+def natural_role(model: ModelSpec, column: ColumnSummary) -> Role:
+    """Where a double-click sends a column: to the first required role that is empty and fits, or else to predictors."""
+    if column.name not in model.columns:
+        for role in (COUNT, CLUSTER):
+            if not held(model, role) and not objection(model, role, column):
+                return role
+    return PREDICTORS
+
+
+def given(model: ModelSpec, role: Role, names: Sequence[str]) -> ModelSpec:
+    """The model with columns in a role. Only the time and the exposure can be predictors as well."""
+    if role is PREDICTORS:
+        return _with_terms(model, (*model.terms, *((name,) for name in names)))
+    name = names[0]
+    for other in ROLES:
+        if other is not PREDICTORS or role in (COUNT, CLUSTER):
+            model = taken(model, other, [(name,)]) if other is not role else model
+    if name != getattr(model, role.field):
+        model = taken(model, role, held(model, role))
+    return replace(model, **{role.field: name})
+
+
+def taken(model: ModelSpec, role: Role, terms: Sequence[Term]) -> ModelSpec:
+    """The model without these entries of a role's box. A predictor takes its interactions with it."""
+    if role is PREDICTORS:
+        return _with_terms(model, [kept for kept in model.terms if not any(set(term) <= set(kept) for term in terms)])
+    if not set(held(model, role)) & set(terms):
+        return model
+    if role is CLUSTER:
+        model = replace(model, without_clusters=())
+    if role is TIME:
+        model = replace(model, visit_order=())
+    return replace(model, **{role.field: "" if role in (COUNT, CLUSTER) else None})
+
+
+def with_interaction(model: ModelSpec, names: Sequence[str]) -> ModelSpec:
+    """The model with the interaction of these columns, and every term that it contains."""
+    parts = (part for size in range(1, len(names) + 1) for part in combinations(names, size))
+    return _with_terms(model, (*model.terms, *parts))
+
+
+def _with_terms(model: ModelSpec, terms: Sequence[Term]) -> ModelSpec:
+    """Each term once, main effects first, and no coding left over for a column that has gone."""
+    once: dict[frozenset[str], Term] = {}
+    for term in terms:
+        once.setdefault(frozenset(term), term)
+    used = {name for term in terms for name in term}
+    return replace(
+        model,
+        terms=tuple(sorted(once.values(), key=len)),
+        categorical=tuple(name for name in model.categorical if name in used),
+        reference={name: level for name, level in model.reference.items() if name in used},
+        splines={name: size for name, size in model.splines.items() if name in used},
+    )

@@ -1,0 +1,93 @@
+"""The changes that the user can make to the project, each one step of undo."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from poisscal_engine.analysis import AnalysisSpec
+from poisscal_engine.data import Source, Step
+from poisscal_engine.notices import Remedy
+from poisscal_engine.phrases import quoted
+from poisscal_engine.project import PredictionCheck, Project
+from poisscal_engine.project.inputs import Spec, step_files
+from poisscal_gui.history import History
+
+
+class Edits:
+    """Each acts on the analysis in view, or on the data that all the analyses share."""
+
+    def __init__(self, history: History) -> None:
+        self._history = history
+
+    @property
+    def spec(self) -> Spec:
+        return self._history.project.analyses[self._history.name]
+
+    def change(self, part: str, changes: Mapping[str, Any], description: str, file: Source | None = None) -> None:
+        """Give new values to fields of one part of the specification. `file` is a further file that they name."""
+        project, before = self._history.project, self.spec
+        if file:
+            others = [source for source in project.sources[1:] if source.name != file.name]
+            project = project.with_data((project.sources[0], *others, file), project.steps)
+        spec = replace(before, **{part: replace(getattr(before, part), **changes)})
+        if isinstance(spec, AnalysisSpec) and isinstance(before, AnalysisSpec):
+            spec = _without_leftovers(spec, before)
+        self._commit(project.with_analysis(self._history.name, spec), description)
+
+    def remedy(self, remedy: Remedy) -> None:
+        """Make the change that a notice offers."""
+        if remedy.target == "read":
+            self.set_source(self._history.project.sources[0].with_options(**remedy.changes), remedy.label)
+        else:
+            self.change("model" if isinstance(self.spec, AnalysisSpec) else "predictions", remedy.changes, remedy.label)
+
+    def set_source(self, source: Source, description: str = "Change the data file or how it is read") -> None:
+        project = self._history.project
+        self._commit(project.with_data((source, *project.sources[1:]), project.steps), description)
+
+    def set_steps(self, steps: Sequence[Step], files: Sequence[Source]) -> None:
+        project = self._history.project
+        others = {source.name: source for source in (*project.sources[1:], *files)}
+        self._commit(project.with_data((project.sources[0], *others.values()), steps), "Change the preparation steps")
+
+    def add_analysis(self) -> None:
+        self._add(AnalysisSpec(), "Analysis", "Add an analysis")
+
+    def add_prediction_check(self) -> None:
+        self._add(PredictionCheck(), "Prediction check", "Add a prediction check")
+
+    def duplicate(self) -> None:
+        stem = "Analysis" if isinstance(self.spec, AnalysisSpec) else "Prediction check"
+        self._add(self.spec, stem, f"Duplicate {quoted(self._history.name)}")
+
+    def rename(self, name: str) -> None:
+        old = self._history.name
+        self._commit(self._history.project.renamed(old, name), f"Rename {quoted(old)}", name)
+
+    def delete(self) -> None:
+        name = self._history.name
+        project = self._history.project.without_analysis(name)
+        self._commit(project, f"Delete {quoted(name)}", list(project.analyses)[-1])
+
+    def _add(self, spec: Spec, stem: str, description: str) -> None:
+        name = self._history.project.unused_name(stem)
+        self._commit(self._history.project.with_analysis(name, spec), description, name)
+
+    def _commit(self, project: Project, description: str, name: str | None = None) -> None:
+        """A further file that nothing names any more goes too, so that it is not passed on in the saved project."""
+        named: set[str | None] = set(step_files(project.steps))
+        for spec in project.analyses.values():
+            if isinstance(spec, AnalysisSpec):
+                named |= {spec.calibration.second_file, spec.answers.predict_table}
+        others = [source for source in project.sources[1:] if source.name in named]
+        self._history.edit(project.with_data((project.sources[0], *others), project.steps), description, name)
+
+
+def _without_leftovers(spec: AnalysisSpec, before: AnalysisSpec) -> AnalysisSpec:
+    """Drop the answers' options that name the clusters of a column, or a predictor, that the model no longer has."""
+    answers = spec.answers
+    if spec.model.cluster != before.model.cluster:
+        answers = replace(answers, inside_cluster=None, refit_without=())
+    held = {name: value for name, value in answers.at.items() if name in spec.model.predictors}
+    return replace(spec, answers=replace(answers, at=held))

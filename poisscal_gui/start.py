@@ -1,0 +1,119 @@
+"""The start page: open or drop a file, go back to a recent one, or try an example."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QIcon, QShowEvent
+from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QSizePolicy, QWidget
+
+from poisscal_engine.examples import EXAMPLES, Example
+from poisscal_gui import settings
+from poisscal_gui.widgets import button, column, described, label, row, styled
+
+WIDTH = 940
+RECENT_SHOWN = 5
+
+
+class _Tile(QPushButton):
+    """A button as large as the labels laid out in it."""
+
+    def __init__(self, example: Example) -> None:
+        super().__init__()
+        described(styled(self, "tile"), example.title, "Open this example with its model.")
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._lines = column(
+            label(example.title, "heading"), label(example.teaches), None, label(example.credit, "muted"), margin=14
+        )
+        self.setLayout(self._lines)
+
+    def sizeHint(self) -> QSize:
+        return QSize(WIDTH // 3, self._lines.heightForWidth(WIDTH // 4))
+
+
+class StartPage(QScrollArea):
+    """Shown while no data are open."""
+
+    open_asked = Signal()
+    paste_asked = Signal()
+    file_chosen = Signal(object)
+    example_chosen = Signal(object)
+    guide_asked = Signal()
+
+    def __init__(self, icon: QIcon) -> None:
+        super().__init__(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self.setProperty("topic", "guide#open-your-data")
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        mark = label()
+        mark.setPixmap(icon.pixmap(QSize(56, 56), self.devicePixelRatioF()))
+        tagline = "Rates for clustered counts: fit a Poisson GEE, check its calibration, and verify it against R."
+        heading = row(mark, column(label("PoissCal", "title"), label(tagline, "muted", wrap=False), spacing=0), None)
+        heading.setSpacing(14)
+        self.recoveries = column()
+        own = row(self._opening(), self._recent_card(), spacing=14)
+        own.setStretch(0, 2)
+        own.setStretch(1, 1)
+        self.tiles = [_Tile(example) for example in EXAMPLES]
+        for tile, example in zip(self.tiles, EXAMPLES, strict=True):
+            tile.clicked.connect(lambda _checked=False, example=example: self.example_chosen.emit(example))
+        guide = button("Read the guide (F1)", self.guide_asked.emit, "The manual works offline.", "link")
+        footer = row(label("Your data stay on this computer: PoissCal never uses the network.", "muted", wrap=False))
+        footer.addStretch()
+        footer.addWidget(guide)
+        examples = column(label("Or try an example", "heading"), row(*self.tiles, spacing=14))
+        content = QWidget(maximumWidth=WIDTH)
+        content.setLayout(column(None, heading, self.recoveries, own, examples, footer, None, spacing=20, margin=16))
+        centred = row(None, content, None)
+        centred.setStretch(1, 100)
+        page = QWidget()
+        page.setLayout(centred)
+        self.setWidget(page)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.list_recent()
+        super().showEvent(event)
+
+    def list_recent(self) -> None:
+        """Show the files last opened."""
+        paths = [Path(name) for name in settings.load().recent[:RECENT_SHOWN]]
+        for link in self.recent_links:
+            link.hide()
+            link.deleteLater()
+        self.recent_links = [
+            button(path.name, partial(self.file_chosen.emit, path), str(path), "link") for path in paths
+        ]
+        for link in self.recent_links:
+            self._recent.addWidget(link)
+        self._no_recent.setVisible(not paths)
+
+    def _opening(self) -> QFrame:
+        self.open_button = button("Open a file…", self.open_asked.emit, "A data file or a saved project.", "primary")
+        self.open_button.setMinimumSize(150, 36)
+        paste = button("Paste a table", self.paste_asked.emit, "Use cells copied from a spreadsheet.")
+        paste.setMinimumSize(130, 36)
+        kinds = (
+            "CSV, Excel, OpenDocument, SPSS, Stata, SAS, Parquet, or a PoissCal project. Your file is never changed."
+        )
+        card = styled(QFrame(), "card")
+        card.setLayout(
+            column(
+                label("Start with your data", "heading"),
+                label(kinds, "muted"),
+                None,
+                row(self.open_button, paste, label("or drop a file on this window", "muted"), spacing=12),
+                None,
+                margin=16,
+                spacing=10,
+            )
+        )
+        return card
+
+    def _recent_card(self) -> QFrame:
+        self.recent_links: list[QPushButton] = []
+        self._no_recent = label("Projects and files that you open will be listed here.", "muted")
+        self._recent = column(self._no_recent, spacing=0)
+        card = styled(QFrame(minimumHeight=150), "card")
+        card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        card.setLayout(column(label("Recent", "heading"), self._recent, None, margin=16))
+        return card

@@ -1,0 +1,82 @@
+"""Likely roles for a table's columns, from their names and values. They are only ever offered, never assumed."""
+
+import re
+from itertools import pairwise
+
+import pandas as pd
+
+SAMPLE_ROWS = 20_000
+SAMPLE_COLUMNS = 200
+
+# Words in a column's name that hint at a role, strongest first.
+_HINTS = {
+    "count": "count events event cases case y outcome num n number seizures deaths incidents accidents falls "
+    "infections claims admissions episodes injuries attacks visits total",
+    "cluster": "cluster subject patient participant person id usubjid subjid pid siteid site centre center hospital "
+    "clinic practice ward school household family firm company provider county region state unit",
+    "time": "visit period wave occasion time week month quarter year day date",
+    "exposure": "exposure offset persontime personyears pyears py pyrs followup risk duration population pop weeks "
+    "days months years hours nights miles km service length",
+}
+
+
+def suggest_roles(table: pd.DataFrame) -> dict[str, str]:
+    """Columns for some of 'count', 'cluster', 'time' and 'exposure'."""
+    rows = table.iloc[:SAMPLE_ROWS, :SAMPLE_COLUMNS]
+    roles: dict[str, str] = {}
+
+    def free() -> list[str]:
+        return [name for name in rows.columns if name not in roles.values()]
+
+    def take(role: str, candidates: list[str], otherwise: str | None = None) -> None:
+        ranked = [(rank, name) for name in candidates if (rank := _rank(role, name)) is not None]
+        if choice := min(ranked, key=lambda pair: pair[0])[1] if ranked else otherwise:
+            roles[role] = choice
+
+    repeated = [name for name in free() if _repeats(rows[name], whole=len(table) <= SAMPLE_ROWS)]
+    in_runs = [name for name in repeated if _stands_in_runs(rows[name]) and _rank("time", name) is None]
+    take("cluster", repeated, next(iter(in_runs), None))
+    if "cluster" in roles:
+        named = [name for name in free() if _rank("time", name) is not None]
+        take("time", [name for name in named if not rows.duplicated([roles["cluster"], name]).any()])
+    numbers = [name for name in free() if rows[name].dtype.kind in "if" and rows[name].min() >= 0]
+    take("exposure", [name for name in numbers if rows[name].gt(0).mean() > 0.8 and not _logged(name)])
+    counts = [name for name in numbers if name in free() and _counts(rows[name]) and _rank("cluster", name) is None]
+    with_zeros = [name for name in counts if rows[name].min() == 0 and rows[name].max() > 1]
+    take("count", counts, with_zeros[0] if len(with_zeros) == 1 else None)
+    return {role: roles[role] for role in _HINTS if role in roles}
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def _rank(role: str, name: str) -> int | None:
+    """The place of the name's strongest hint. A name such as 'ward falls' is a count, and so no cluster."""
+    words = _words(name)
+    if {"age", "base", "baseline"} & set(words):
+        return None
+    if role == "cluster" and "id" not in words and {_rank("count", name), _rank("exposure", name)} != {None}:
+        return None
+    spellings = {*words, "".join(words), *(first + second for first, second in pairwise(words))}
+    return next((rank for rank, hint in enumerate(_HINTS[role].split()) if hint in spellings), None)
+
+
+def _logged(name: str) -> bool:
+    return bool({"log", "ln"} & set(_words(name)))
+
+
+def _counts(values: pd.Series) -> bool:
+    return bool(values.nunique() > 1 and values.dropna().mod(1).eq(0).all())
+
+
+def _repeats(values: pd.Series, whole: bool) -> bool:
+    """Whether a column could name clusters. In part of a long, shuffled table, ids may not have repeated yet."""
+    if values.dtype.kind == "M" or (values.dtype.kind == "f" and not _counts(values)):
+        return False
+    return bool(values.nunique() > 2 and (not whole or values.nunique() < values.count()))
+
+
+def _stands_in_runs(values: pd.Series) -> bool:
+    """Whether each value fills one unbroken stretch of several rows, as ids do in a sorted file."""
+    return bool(5 <= values.ne(values.shift()).sum() == values.nunique() <= len(values) / 2)

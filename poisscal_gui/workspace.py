@@ -1,0 +1,241 @@
+"""The open project: choices on the left, live results on the right."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QByteArray, Qt, Signal
+from PySide6.QtGui import QCursor
+from PySide6.QtWidgets import QApplication, QInputDialog, QLineEdit, QMenu, QSplitter, QWidget
+
+from poisscal_engine.analysis import AnalysisSpec
+from poisscal_engine.data import Source
+from poisscal_engine.errors import PoisscalError
+from poisscal_engine.notices import Remedy
+from poisscal_engine.phrases import quoted
+from poisscal_engine.project import Export
+from poisscal_gui import files, settings, states
+from poisscal_gui.choices.fields import ANOTHER_FILE, ComboBox, Context
+from poisscal_gui.choices.panel import ChoicesPanel
+from poisscal_gui.comparing import Comparing
+from poisscal_gui.data import FILE_FILTER, open_source
+from poisscal_gui.edits import Edits
+from poisscal_gui.history import History
+from poisscal_gui.jobs import Jobs
+from poisscal_gui.live import CHEAP_SECONDS, Live, is_complete
+from poisscal_gui.pages import Pages
+from poisscal_gui.records import CodeDialog, ExportDialog
+from poisscal_gui.verifying import Badge, Verifying
+from poisscal_gui.widgets import button, column, described, literal, row
+
+CHOICES_WIDTH = 430
+FURTHER_FILE = "further-file"
+SHOWN_IN = {  # options whose effect is far down the results, which then scroll to it
+    **dict.fromkeys(("rates_by", "ratios", "per", "unit", "unit_exposure", "averaging", "at"), "rates"),
+    **dict.fromkeys(("compare_correlations", "structures"), "correlations"),
+    **dict.fromkeys(("influence", "refit_without"), "influence"),
+    **dict.fromkeys(("predict", "predict_table"), "predictions"),
+    "score_tests": "tests",
+    "other_models": "models",
+    "inside_cluster": "cluster",
+}
+
+
+class Workspace(QSplitter):
+    """Shows the history's project, and turns what the user asks for into edits of it."""
+
+    changed = Signal()
+    exported = Signal(object)
+    """The `Export` of a file that has been written."""
+
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__(Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=1)
+        self._jobs = jobs
+        self.history = History(self)
+        self.live = Live(self.history, jobs)
+        self.comparing = Comparing(self.history, self.live, jobs)
+        self.edits = Edits(self.history)
+        self._export_for: object = None
+        self._section_to_show = ""
+        self._columns: tuple[int, Any] = 0, {}
+
+        self.analyses = described(ComboBox(), "Analysis", "The analysis in view.", "guide#compare-models")
+        duplicate = button("Duplicate", self.edits.duplicate, "Copy this analysis, to change and compare (Ctrl+D).")
+        self.verifying = Verifying(self.live)
+        self.choices = ChoicesPanel(self.verifying)
+        self.badge = Badge()
+        self.export_button = button("Export report…", self.export, "PDF, Word, Excel or HTML (Ctrl+E).", "primary")
+        self.export_button.setProperty("topic", "guide#export-a-report")
+        self.pages = Pages(self.history, self.live, self.comparing, jobs, self.badge, self.export_button)
+        top = row(self.analyses, duplicate)
+        top.setStretch(0, 1)
+        top.setContentsMargins(12, 8, 12, 2)
+        left = QWidget()
+        left.setLayout(column(top, self.choices, spacing=0))
+        self.addWidget(left)
+        self.addWidget(self.pages)
+        self.setStretchFactor(1, 1)
+        self.setSizes([CHOICES_WIDTH, 2 * CHOICES_WIDTH])
+        self.restoreState(QByteArray(settings.load().splitter))
+
+        self.analyses.picked.connect(self.history.view)
+        self.badge.clicked.connect(lambda: self.pages.turn_to("verification"))
+        self.choices.edited.connect(self._edit)
+        self.pages.data.source_changed.connect(self.edits.set_source)
+        self.pages.data.steps_changed.connect(self.edits.set_steps)
+        for view in self.pages.views.values():
+            view.remedy_chosen.connect(self._remedy)
+            view.cluster_chosen.connect(self._offer_cluster)
+            view.figure_saved.connect(
+                lambda title, path: self._exported(Export.of(f"the figure {quoted(title)}", path))
+            )
+        for signal in (self.live.changed, self.comparing.changed, self.pages.turned):
+            signal.connect(self._show)
+
+    @property
+    def complete(self) -> bool:
+        """Whether the analysis in view has its required columns."""
+        return is_complete(self.edits.spec)
+
+    @property
+    def exportable(self) -> bool:
+        """Whether there is a complete result, or one on its way."""
+        return bool(self.live.result and self.live.result.record) or (self.live.fitting and self.complete)
+
+    def confirm_typing(self) -> None:
+        """Take a value that is still being typed, as moving on from its box would."""
+        if isinstance(focus := QApplication.focusWidget(), QLineEdit) and self.isAncestorOf(focus):
+            focus.editingFinished.emit()
+
+    def export(self) -> None:
+        """Open the export dialog, once the results and a quick verdict that are on their way have come."""
+        self.confirm_typing()
+        self._export_for = self._in_view()
+        self._show()
+
+    def show_code(self) -> None:
+        self.confirm_typing()
+        dialog = CodeDialog(self, self._jobs, self.history.project, self.history.name)
+        dialog.exported.connect(self._exported)
+        dialog.open()
+
+    def verify(self) -> None:
+        self.pages.turn_to("verification")
+        self.live.verify()
+
+    def cancel(self) -> None:
+        self._export_for = None
+        self.live.cancel()
+
+    def rename(self) -> None:
+        dialog = QInputDialog(self, windowTitle="Rename the analysis")
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setLabelText("Name")
+        dialog.setTextValue(self.history.name)
+        dialog.textValueSelected.connect(self._rename)
+        dialog.open()
+
+    def arrive(self) -> None:
+        """Begin on other work: at its results if it has a model, or else at its rows."""
+        self.choices.variables.search.clear()
+        self.pages.turn_to("results" if self.complete else "data")
+
+    def switch_side(self) -> None:
+        (self.analyses if self.pages.isAncestorOf(QApplication.focusWidget() or self) else self.pages.tabs).setFocus()
+
+    def _offer_cluster(self, cluster: str) -> None:
+        spec, name = self.edits.spec, f"cluster {quoted(cluster)}"
+        assert isinstance(spec, AnalysisSpec)
+        leaving = {"without_clusters": (*spec.model.without_clusters, cluster)}
+
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction(f"Show the &rows of {literal(name)}", partial(self.pages.show_rows, cluster))
+        menu.addAction(
+            "Look &inside it", partial(self._edit, "answers", {"inside_cluster": cluster}, f"Look inside {name}")
+        )
+        menu.addAction("&Leave it out of the model", partial(self.edits.change, "model", leaving, f"Leave out {name}"))
+        menu.popup(QCursor.pos())
+
+    def _rename(self, name: str) -> None:
+        try:
+            self.edits.rename(name.strip())
+        except PoisscalError as refusal:
+            self._jobs.refused.emit(refusal)
+
+    def _edit(self, part: str, changes: Mapping[str, Any], description: str) -> None:
+        field = next((name for name, value in changes.items() if value is ANOTHER_FILE), None)
+        if field is None:
+            self._section_to_show = next((SHOWN_IN[name] for name in changes if name in SHOWN_IN and changes[name]), "")
+            self.edits.change(part, changes, description)
+        elif path := files.ask_open(self, "Choose the second file", FILE_FILTER):
+            open_source(self, self._jobs, path, partial(self._use_file, part, field, self._in_view()), FURTHER_FILE)
+        self._show()
+
+    def _use_file(self, part: str, field: str, asked_for: object, source: Source) -> None:
+        if asked_for == self._in_view():
+            self._section_to_show = SHOWN_IN.get(field, "")
+            self.edits.change(part, {field: source.name}, f"Use the file {quoted(source.name)}", source)
+
+    def _remedy(self, remedy: Remedy) -> None:
+        if remedy is states.RETRY:
+            self.comparing.retry()
+            if self.pages.current != "compare" or (self.live.data and self.live.data.error):
+                self.live.retry()
+        elif remedy is states.DUPLICATE:
+            self.edits.duplicate()
+        elif remedy is states.SEE_DATA:
+            self.pages.turn_to("data")
+        else:
+            self.edits.remedy(remedy)
+
+    def _exported(self, export: Export) -> None:
+        self.history.note(self.history.project.exported(export))
+        self.exported.emit(export)
+
+    def _in_view(self) -> object:
+        return self.history.beginnings, self.history.name
+
+    def _show(self) -> None:
+        project, data = self.history.project, self.live.data
+        if not project.analyses:
+            self.changed.emit()
+            return
+        if data or self._columns[0] != self.history.beginnings:  # the columns stay listed while a step is applied
+            self._columns = self.history.beginnings, data.columns if data else {}
+        context = Context(self.edits.spec, self._columns[1], tuple(source.name for source in project.sources[1:]))
+        self.analyses.show_choices({name: name for name in project.analyses}, self.history.name)
+        self.pages.show_state()
+        self.choices.show_choices(context, data.suggested if data else {}, self.pages.current)
+        self.verifying.show_state()
+        self.badge.show_state(self.live)
+        self.badge.setVisible(context.has_model)
+        self._show_section()
+        self._export_when_ready()
+        self.export_button.setEnabled(self.exportable)
+        self.export_button.setText("Export: waiting…" if self._export_for else "Export report…")
+        self.changed.emit()
+
+    def _show_section(self) -> None:
+        if self._section_to_show and not self.live.fitting:
+            self.pages.views["results"].show_section(self._section_to_show)
+            self._section_to_show = ""
+
+    def _export_when_ready(self) -> None:
+        result, data = self.live.result, self.live.data
+        if self._export_for != self._in_view():
+            self._export_for = None
+        elif self.live.fitting or (self.live.verifying and result and result.verify_seconds <= CHEAP_SECONDS):
+            return
+        elif result and result.analysis and self.comparing.pending:
+            self.comparing.request()
+        else:
+            self._export_for = None
+            if result and result.record and result.outcome and data and data.prepared:
+                project, name = self.history.project, self.history.name
+                comparison = self.comparing.sections if result.analysis else ()
+                dialog = ExportDialog(
+                    self, self._jobs, project, name, result.outcome, data.prepared, comparison=comparison
+                )
+                dialog.exported.connect(self._exported)
+                dialog.open()
