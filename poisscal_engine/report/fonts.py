@@ -1,5 +1,6 @@
 """Fonts for figures and PDF: matplotlib's own DejaVu Sans, then whichever installed fonts a user's labels need."""
 
+import re
 import sys
 from dataclasses import dataclass
 from functools import cache
@@ -8,7 +9,7 @@ from typing import TypeVar
 
 import matplotlib
 from matplotlib import font_manager
-from matplotlib.ft2font import LoadFlags
+from matplotlib.ft2font import FT2Font, LoadFlags
 
 from poisscal_engine.report.characters import characters_in, code_point, with_text
 
@@ -63,19 +64,27 @@ def _advance(char: str) -> float:
 
 @cache
 def _font_with(char: str) -> str | None:
-    if ord(char) in _characters(BUILT_IN):
+    """Fonts are asked for by family, so only the first file of each family counts."""
+    if ord(char) in _face(BUILT_IN)[1]:
         return BUILT_IN
-    return next((path for path in _installed() if ord(char) in _characters(path)), None)
+    families = {_face(BUILT_IN)[0]}
+    for path in _installed():
+        family, characters = _face(path)
+        if family not in families and ord(char) in characters:
+            return path
+        families.add(family)
+    return None
 
 
 @cache
-def _characters(path: str) -> frozenset[int]:
+def _face(path: str) -> tuple[str, frozenset[int]]:
+    """A font's family and its characters. One of placeholders or of coloured pictures counts as having none."""
     try:
-        font = font_manager.get_font(path)
+        font = FT2Font(path)
     except (OSError, RuntimeError):  # a damaged or unsupported font is of no use, but stops nothing
-        return frozenset()
-    usable = font.scalable and "last" not in font.family_name.lower() and "color" not in font.family_name.lower()
-    return frozenset(font.get_charmap()) if usable else frozenset()
+        return "", frozenset()
+    usable = font.scalable and not re.search("last ?resort|color", font.family_name, re.IGNORECASE)
+    return font.family_name, frozenset(font.get_charmap() if usable else ())
 
 
 @cache
@@ -94,7 +103,7 @@ def _installed() -> list[str]:
 @cache
 def _family(path: str) -> str:
     """The font's name, by which matplotlib can find it from now on, whatever its weight."""
-    name = str(font_manager.get_font(path).family_name)
+    name = _face(path)[0]
     if path != BUILT_IN:
         font_manager.fontManager.ttflist.insert(0, font_manager.FontEntry(fname=path, name=name, size="scalable"))
     return name

@@ -34,6 +34,8 @@ _PROSE = 105  # digits across
 _WIDEST_COLUMN = 44
 _SPARE_COLUMN = 12
 _DPI = 150
+_FONT = {"font_name": "Arial", "font_size": 10}
+_PARAGRAPHS: dict[str, dict[str, Any]] = {"body": {}, "lead": {"font_size": 11}, "code": {"font_name": "Consolas"}}
 
 
 def render_document(document: Document) -> bytes:
@@ -50,9 +52,6 @@ def render_document(document: Document) -> bytes:
                 sheet.row += 1
             sheet.block(section, 0)
     return file.getvalue()
-
-
-_FONT = {"font_name": "Arial", "font_size": 10}
 
 
 class _Sheet:
@@ -86,8 +85,7 @@ class _Sheet:
                     self._write(0, label, font_color=LIGHT.muted)
                     self._end_row(max(self._lines(cell_text(label), self._widths[0]), self._span(1, value)))
             case Paragraph():
-                look = {"body": {}, "lead": {"font_size": 11}, "code": {"font_name": "Consolas"}}[block.style]
-                self.prose(block.text, **look)
+                self.prose(block.text, **_PARAGRAPHS[block.style])
             case Banner():
                 wash = LIGHT.wash(block.tone)
                 self.prose(block.headline, bold=True, font_size=12, font_color=LIGHT.tone(block.tone), bg_color=wash)

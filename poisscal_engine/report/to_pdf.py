@@ -58,11 +58,11 @@ def render_document(document: Document) -> bytes:
         "gap": _GAP,
         "blocks": blocks,
     }
+    folders = list(dict.fromkeys(Path(path).parent for path in fonts.paths))
     try:
         return typst.compile(
             files("poisscal_resources").joinpath("templates", "report.typ").read_bytes(),
-            font_paths=list(dict.fromkeys(str(Path(path).parent) for path in fonts.paths)),
-            ignore_system_fonts=True,
+            font_paths=typst.Fonts(include_system_fonts=False, font_paths=folders),
             sys_inputs={"document": json.dumps(data)},
             pdf_standards="a-2b",
         )

@@ -95,6 +95,11 @@ class _Writer:
         for element in _parsed("".join(parts)):
             end.addprevious(element)
 
+    def _add_table(self, frame: str, rows: list[str]) -> None:
+        """Row by row, since lxml takes quadratic time to adopt one large element."""
+        self.add(frame)
+        self.file.element.body.sectPr.getprevious().extend(_parsed("".join(rows)))
+
     def block(self, block: Block, level: int) -> None:
         match block:
             case Section():
@@ -117,15 +122,17 @@ class _Writer:
                 self._figure(block)
             case SignOff():
                 columns = strips(sign_off_table(block), digits_wide)
-                self.add(_grid([(strip, WIDTH / len(columns) - _GAP) for strip in columns], True, 36), _END)
+                self._add_table(*_grid([(strip, WIDTH / len(columns) - _GAP) for strip in columns], True, 36))
+                self.add(_END)
             case _:
                 assert_never(block)
 
     def _table(self, table: Table) -> None:
         parts = panels(table, lambda text: _DIGIT * digits_wide(text), WIDTH, _GAP)
         for panel, (title, notes) in zip(parts, continued(table.title, table.notes, len(parts)), strict=True):
-            caption = _paragraph(title, "Caption") if title else ""
-            self.add(caption, _grid(panel, has_headings(table)), *(_paragraph(note, "Note") for note in notes), _END)
+            self.add(_paragraph(title, "Caption") if title else "")
+            self._add_table(*_grid(panel, has_headings(table)))
+            self.add(*(_paragraph(note, "Note") for note in notes), _END)
 
     def _figure(self, figure: Figure) -> None:
         drawn = images(figure.plot, "png", PAGE, _DPI)
@@ -196,7 +203,7 @@ def _rules(sides: Iterable[str], colour: str = LIGHT.ink, eighths: int = 6) -> s
     return "".join(f'<w:{side} w:val="single" w:sz="{eighths}" w:color="{colour[1:]}"/>' for side in sides)
 
 
-def _frame(widths: list[float], rules: str, margin: tuple[float, float], rows: Iterable[str]) -> str:
+def _frame(widths: list[float], rules: str, margin: tuple[float, float], row: str = "") -> str:
     across, down = (_twips(points) for points in margin)
     sides = zip(("top", "left", "bottom", "right"), (down, across) * 2, strict=True)
     margins = "".join(f'<w:{side} w:w="{size}" w:type="dxa"/>' for side, size in sides)
@@ -204,7 +211,7 @@ def _frame(widths: list[float], rules: str, margin: tuple[float, float], rows: I
     return (
         f'<w:tbl><w:tblPr><w:tblW w:w="{_twips(sum(widths))}" w:type="dxa"/><w:tblInd w:w="{across}" w:type="dxa"/>'
         f'<w:tblBorders>{rules}</w:tblBorders><w:tblLayout w:type="fixed"/><w:tblCellMar>{margins}</w:tblCellMar>'
-        f"</w:tblPr><w:tblGrid>{columns}</w:tblGrid>{''.join(rows)}</w:tbl>"
+        f"</w:tblPr><w:tblGrid>{columns}</w:tblGrid>{row}</w:tbl>"
     )
 
 
@@ -215,11 +222,11 @@ def _cell(width: float, content: str, look: str = "") -> str:
 def _callout(tone: Tone, content: str) -> str:
     cell = _cell(WIDTH, content, f'<w:shd w:val="clear" w:fill="{LIGHT.wash(tone)[1:]}"/>')
     row = f"<w:tr><w:trPr><w:cantSplit/></w:trPr>{cell}</w:tr>"
-    return _frame([WIDTH], _rules(["left"], LIGHT.tone(tone), 24), (8, 5), [row]) + _END
+    return _frame([WIDTH], _rules(["left"], LIGHT.tone(tone), 24), (8, 5), row) + _END
 
 
-def _grid(panel: Panel, headed: bool, writing_room: float = 0) -> str:
-    """With `writing_room`, rows are that tall and fully ruled. A short table is kept on one page."""
+def _grid(panel: Panel, headed: bool, writing_room: float = 0) -> tuple[str, list[str]]:
+    """An empty table, and its rows. With `writing_room`, rows are that tall and fully ruled."""
     length = len(panel[0][0].cells)
     rows = []
     for row in range(-headed, length):
@@ -237,4 +244,4 @@ def _grid(panel: Panel, headed: bool, writing_room: float = 0) -> str:
         kind = "<w:tblHeader/>" if row < 0 else f'<w:trHeight w:val="{_twips(writing_room)}"/>' * bool(writing_room)
         rows.append(f"<w:tr><w:trPr><w:cantSplit/>{kind}</w:trPr>{''.join(cells)}</w:tr>")
     sides = ("top", "left", "bottom", "right", "insideH", "insideV") if writing_room else ("top", "bottom") * headed
-    return _frame([width + _GAP for _, width in panel], _rules(sides), (_GAP / 2 - 1, 2), rows)
+    return _frame([width + _GAP for _, width in panel], _rules(sides), (_GAP / 2 - 1, 2)), rows
