@@ -1,13 +1,15 @@
 """The R process under rpy2, run as a program in the session's folder: it answers a request per line of input."""
 
 import sys
+from typing import Any
 
 
 def main() -> None:
     """Embed R, load the script named on the command line, and serve until the input ends."""
     from rpy2.rinterface_lib import embedded
 
-    embedded.set_initoptions(("rpy2", "--quiet", "--vanilla"))
+    options: Any = ("rpy2", "--quiet", "--vanilla")  # rpy2 annotates this as a tuple of one
+    embedded.set_initoptions(options)
     from rpy2 import rinterface
 
     rinterface.initr(interactive=False)

@@ -52,7 +52,7 @@ def _home_at(place: Path) -> Path | None:
     """The home that `place` stands for: itself, the prefix that R is under, R's program or the folder of that."""
     if place.stem in ("R", "Rscript") and os.path.isfile(place):
         try:
-            asked = [place.with_stem("R"), "RHOME"]
+            asked = [str(place.with_stem("R")), "RHOME"]
             place = Path(subprocess.check_output(asked, text=True, timeout=20).splitlines()[-1].strip())
         except (OSError, subprocess.SubprocessError, IndexError):
             return None

@@ -97,7 +97,7 @@ def _times(fit: Fit) -> Array:
     if time.dtype.kind in "iuf":
         return time.to_numpy(dtype=float)
     visits = fit.design.visits
-    return visits.ranks.codes + 1.0 if visits.times is None else visits.times[visits.ranks.codes]
+    return visits.ranks.codes.astype(float) + 1 if visits.times is None else visits.times[visits.ranks.codes]
 
 
 def _predictor(fit: Fit, name: str) -> Predictor:

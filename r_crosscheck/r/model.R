@@ -104,11 +104,12 @@ independence_start <- function(x, y, weight, offset) {
   x <- x[, kept, drop = FALSE] %*% basis
   mean <- start$fitted.values
   # Where a level has no events, every further step lowers its log rate by 1; geepack would report about -45.
-  step <- x %*% crossprod(x, weight * (y - mean)) / sum(start$weights)
-  if (min(step) < -0.1) stop("some rows have no events and a coefficient of their own, which has no finite estimate")
+  step <- crossprod(x, weight * (y - mean)) / sum(start$weights)
+  if (min(x %*% step) < -0.1) stop("some rows have no events and a coefficient of their own, with no finite estimate")
   scale <- sum(weight * (y - mean)^2 / mean) / sum(weight)
   if (scale < 1e-14 * max(y)) stop("the model fits the counts exactly, which leaves geepack no scale to estimate")
-  list(x = x, basis = basis, beta = drop(triangle %*% start$coefficients[kept]), mean = mean, scale = scale)
+  beta <- drop(triangle %*% start$coefficients[kept] + step)
+  list(x = x, basis = basis, beta = beta, mean = mean, scale = scale)
 }
 
 # Such a cluster has leverage 1. The jackknife then inverts a singular matrix, and geepack returns noise.
@@ -135,7 +136,9 @@ working_correlation <- function(correlation, id, time, lags, given, pearson, wei
   if (max(size) == 1) return(independent(if (is.null(given)) rep(NaN, count) else given))
   if (is.null(given) && correlation == "exchangeable") {
     valid <- function(alpha) alpha < 1 && alpha > -1 / (max(size) - 1)
-    return(list(corstr = "exchangeable", parameters = identity, valid = valid))
+    over_pairs <- function(values) sum(rowsum(values, id)^2) - sum(values^2)
+    start <- over_pairs(weight * pearson) / over_pairs(weight) # where geepack's first iteration would lead
+    return(list(corstr = "exchangeable", start = start, parameters = identity, valid = valid))
   }
 
   # The pairs of rows within clusters, in geepack's order: 1:2, 1:3, ... 2:3, ...
