@@ -20,7 +20,7 @@ from poisscal_engine.progress import Progress
 
 JSON_CLUSTERS = 100
 MOST_STANDOUTS = 5
-_LEAST_SHARE = 0.4  # of a coefficient's jackknife variance; smaller shares are common in clean overdispersed counts
+LEAST_SHARE = 0.4  # of a coefficient's jackknife variance; smaller shares are common in clean overdispersed counts
 _FALSE_ALARMS = 0.01
 
 
@@ -137,7 +137,7 @@ def _standouts(fit: Fit, changes: Array, errors: Array) -> tuple[Codes, Codes]:
     """
     judged = np.isfinite(fit.coefficients["p"].to_numpy()[: len(errors)]) & (errors > 0)
     judged[0] &= len(errors) == 1
-    places, moved = np.nonzero(np.abs(changes) > np.where(judged, np.sqrt(_LEAST_SHARE) * errors, np.inf))
+    places, moved = np.nonzero(np.abs(changes) > np.where(judged, np.sqrt(LEAST_SHARE) * errors, np.inf))
     shares = (changes[places, moved] / errors[moved]) ** 2
     effective = fit.inference.effective_clusters[moved]
     chance = special.betaincc(0.5, (effective - 1) / 2, shares) * effective * judged.sum()

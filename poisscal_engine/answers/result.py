@@ -145,7 +145,7 @@ def answer(
     if fit.spec.without_clusters and options.influence:
         refits.append(attempt("influence", "There is no fit with every cluster", refit_with_all, fit, progress))
     asked = tuple(name for name in dict.fromkeys(options.refit_without) if name not in fit.spec.without_clusters)
-    if leaving := asked or (influence.standouts[:1] if influence else ()):
+    if leaving := asked or (influence.standouts[:1] if influence and not fit.spec.without_clusters else ()):
         lost = f"There is no fit without {fit.spec.cluster} {listed(leaving)}"
         refits.append(attempt("influence", lost, refit_without, fit, leaving, progress))
     if options.inside_cluster:

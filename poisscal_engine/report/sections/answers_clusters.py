@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from poisscal_engine.answers.cluster import InsideCluster
-from poisscal_engine.answers.influence import Influence, Refit
+from poisscal_engine.answers.influence import LEAST_SHARE, Influence, Refit
 from poisscal_engine.labels import label
 from poisscal_engine.model import Fit
 from poisscal_engine.notices import Notice
@@ -38,7 +38,11 @@ def influence_blocks(fit: Fit, influence: Influence | None, refits: tuple[Refit,
     if not influence:
         return blocks
     if not standouts and fit.coefficients["p"].notna().any():
-        blocks.append(Paragraph("No cluster stands out from the others in its effect on any coefficient."))
+        rule = (
+            f"No cluster is flagged: none accounts both for over {percent(LEAST_SHARE, 0)} of a coefficient's variance "
+            "and for more than chance explains. With few clusters chance explains much, so read the plot too."
+        )
+        blocks.append(Paragraph(rule))
     table = _influence_table(fit, influence)
     folded = Section("influence-table", table.title, (replace(table, title=""),), folded=True)
     return [*blocks, _influence_figure(fit, influence), folded if refits else table]
@@ -102,7 +106,7 @@ def _influence_figure(fit: Fit, influence: Influence) -> Figure:
         f"{fit.spec.cluster} {name}: Cook's distance {significant(y, 2)}, leverage {significant(x, 2)}"
         for name, x, y in zip(names, leverage, cook, strict=True)
     ]
-    tags = [name if name in influence.standouts else "" for name in names]
+    tags = [name if name in (names[0], *influence.standouts) else "" for name in names]
     points = Points(leverage, cook, hover=hover, tags=tags, clusters=names)
     origin = Guide("vertical", 0.0)  # so that leverages which hardly differ are not spread across the plot
     plot = Plot(Axis("Leverage"), Axis("Cook's distance"), (origin, points))

@@ -13,7 +13,6 @@ from poisscal_engine.report.document import Block, Column, Figure, Section, Tabl
 from poisscal_engine.report.formatting import significant
 from poisscal_engine.report.plot import Axis, Band, Layer, Line, Plot, Points
 from poisscal_engine.report.sections.answers_tables import (
-    MOST_ROWS,
     Layout,
     frame_table,
     held_at,
@@ -26,6 +25,7 @@ AVERAGING_WORDS: dict[Averaging, str] = {
     "equal": "each level counting equally",
     "observed": "each level counting by its share of the rows",
 }
+_PLOTTED = 24
 
 
 def rate_blocks(fit: Fit, answers: Answers) -> list[Block]:
@@ -113,10 +113,8 @@ def _ratio_table(fit: Fit, rates: Rates) -> Table:
 
 
 def _rate_figure(fit: Fit, answers: Answers, rates: Rates) -> Figure:
-    labels = tuple(", ".join(levels) for levels in rates.levels[:MOST_ROWS])
-    rate, low, high, crude = (
-        rates.table[n].to_numpy()[:MOST_ROWS] for n in ("rate", "ci_low", "ci_high", "crude_rate")
-    )
+    labels = tuple(", ".join(levels) for levels in rates.levels[:_PLOTTED])
+    rate, low, high, crude = (rates.table[n].to_numpy()[:_PLOTTED] for n in ("rate", "ci_low", "ci_high", "crude_rate"))
     places = np.arange(len(labels), dtype=float)
     hover = [f"{name}: {with_interval(*values)}" for name, *values in zip(labels, rate, low, high, strict=True)]
     crude_hover = [f"{name}, crude: {significant(value, 3)}" for name, value in zip(labels, crude, strict=True)]

@@ -51,7 +51,7 @@ def test_patient_49_stands_out(epilepsy):
     remedy = answers.notices[0].remedies[0]
     without = pc.fit_model(epilepsy.table, msgspec.structs.replace(epilepsy.spec, **remedy.changes))
     assert round(np.exp(without.beta[-1]), 2) == 0.74
-    beside = without.answers().refits[0]
+    (beside,) = without.answers().refits
     assert [*beside.estimates.ratio[-2:].round(2)] == [0.90, 0.74]
     assert beside.remedy.changes == {"without_clusters": ()}
 
@@ -185,7 +185,8 @@ def test_no_p_value_where_the_fit_has_none(study, fit_to, clusters):
     for table in answers.tables().values():
         assert table.filter(regex=r"^(p|p_holm|score_p|ci_low|qic|predicted_rate_low.*)$").isna().all(axis=None)
     assert "tested" not in methods_sentences(answers)
-    assert "stand" not in page(fit, answers).replace("standard", "")
+    assert "flagged" not in page(fit, answers)
+    assert "influential_cluster" not in messages(answers)
 
 
 def test_a_level_that_one_cluster_carries(study, fit_to):
