@@ -1,0 +1,91 @@
+"""`poisscal run`: compute a project again, and say whether its stored results are reproduced."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from poisscal_engine.cli import DISAGREED, output
+from poisscal_engine.errors import PoisscalError
+from poisscal_engine.phrases import listed, quoted
+from poisscal_engine.report.document import Document, Section
+
+if TYPE_CHECKING:
+    from poisscal_engine.project import Project
+    from poisscal_engine.project.rerun import Rerun
+
+HELP = "Compute a project again, and compare with its stored results. The project is not changed."
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("project", metavar="PROJECT", help="a .poisscal file")
+    parser.add_argument("--analysis", metavar="NAME", help="run only this analysis, not all")
+    output.add_verification_arguments(parser)
+    output.add_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    output.check_paths(args, [args.project])
+    output.start_r(args)
+    from poisscal_engine.project import open_project
+    from poisscal_engine.project.rerun import rerun
+
+    project = open_project(args.project)
+    reruns = list(rerun(project, _names(project, args.analysis), partial(output.verified, args)))
+    if reruns[0].refusal and not any(one.stored or one.result for one in reruns):
+        raise reruns[0].refusal
+    complaints = _complaints(project, reruns)
+    for complaint in complaints:
+        print(f"poisscal: {complaint}", file=sys.stderr)
+    output.emit(
+        args, partial(_json, project, reruns), partial(_sections, project, reruns), partial(_report, project, reruns)
+    )
+    return DISAGREED if complaints else 0
+
+
+def _names(project: "Project", chosen: str | None) -> list[str]:
+    if not project.analyses:
+        raise PoisscalError("The project has no analysis. Open it in the app and choose a model.", code="no_analysis")
+    if chosen is not None and chosen not in project.analyses:
+        names = listed([*map(quoted, project.analyses)])
+        raise PoisscalError(f"The project has no analysis {quoted(chosen)}. It has {names}.", code="no_analysis")
+    return [*project.analyses] if chosen is None else [chosen]
+
+
+def _complaints(project: "Project", reruns: Sequence["Rerun"]) -> list[str]:
+    """A sentence for each check that ran and disagreed."""
+    complaints = [warning.message] if (warning := project.trail.warning()) else []
+    for one in reruns:
+        if one.reproduced is False:
+            cause = one.refusal or f"{listed(one.differences)}."
+            complaints.append(f"The stored results of {quoted(one.name)} are not reproduced: {cause}")
+        if one.result and one.result.verdict == "differs":
+            complaints.append(f"geepack's results for {quoted(one.name)} differ from PoissCal's.")
+    return complaints
+
+
+def _json(project: "Project", reruns: Sequence["Rerun"]) -> dict[str, Any]:
+    """The keys of `poisscal fit` for the first analysis that has results, and every analysis under "project"."""
+    first = next((one.result.record.results for one in reruns if one.result), {})
+    trail = project.trail
+    audit = {"intact": not trail.alerts, "alerts": [alert.detail for alert in trail.alerts]}
+    return first | {"project": {"audit": audit, "analyses": [one.to_json() for one in reruns]}}
+
+
+def _sections(project: "Project", reruns: Sequence["Rerun"]) -> list[Section]:
+    from poisscal_engine.report.compose import result_sections
+    from poisscal_engine.report.sections.audit import rerun_section, trail_banner
+
+    def own(one: "Rerun") -> Section:
+        notices = one.prepared.notices if one.prepared else ()
+        results = [section for _, section in result_sections(one.outcome)] if one.outcome else []
+        return Section("analysis", one.name, (*notices, *results, rerun_section(one)))
+
+    return [*map(own, reruns), Section("audit", "Audit trail", (trail_banner(project.trail),))]
+
+
+def _report(project: "Project", reruns: Sequence["Rerun"]) -> Document:
+    from poisscal_engine.report.compose import project_report
+
+    return project_report(project, reruns)

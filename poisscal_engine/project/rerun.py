@@ -1,0 +1,65 @@
+"""Compute a project's analyses again, and hold them against what it stores."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from poisscal_engine.analysis import Analysis
+from poisscal_engine.data import Prepared
+from poisscal_engine.errors import Cancelled, PoisscalError
+from poisscal_engine.progress import Progress, silent
+from poisscal_engine.project.comparison import Difference
+from poisscal_engine.project.inputs import Outcome
+from poisscal_engine.project.project import Project
+from poisscal_engine.project.stored import StoredResult
+
+
+@dataclass(frozen=True, eq=False)
+class Rerun:
+    """One analysis. It has either a `refusal`, or `prepared`, `outcome` and `result`."""
+
+    name: str
+    stored: StoredResult | None
+    refusal: PoisscalError | None = None
+    prepared: Prepared | None = None
+    outcome: Outcome | None = None
+    result: StoredResult | None = None
+    differences: tuple[Difference, ...] = ()
+
+    @property
+    def reproduced(self) -> bool | None:
+        """None if there was nothing to compare with."""
+        return None if self.stored is None else not (self.refusal or self.differences)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "reproduced": self.reproduced,
+            "differences": self.differences,
+            "stored_verdict": self.stored.verdict if self.stored else None,
+            "refusal": {"code": self.refusal.code, "message": str(self.refusal)} if self.refusal else None,
+            "results": self.result.record.results if self.result else None,
+        }
+
+
+def rerun(
+    project: Project,
+    names: Iterable[str],
+    verify: Callable[[Analysis], Analysis] = Analysis.verified,
+    progress: Progress = silent,
+) -> Iterator[Rerun]:
+    """From the stored bytes of the data. Which R to ask, if any, is up to `verify`: nothing in a project says."""
+    prepared = None
+    for name in names:
+        try:
+            prepared = prepared or project.prepare(progress)
+            outcome = project.compute(name, prepared, progress)
+        except Cancelled:
+            raise
+        except PoisscalError as refusal:
+            yield Rerun(name, project.stored(name), refusal)
+            continue
+        if isinstance(outcome, Analysis):
+            outcome = verify(outcome)
+        result = project.record(name, outcome, prepared)
+        yield Rerun(name, project.stored(name), None, prepared, outcome, result, project.differences(result))

@@ -1,0 +1,69 @@
+"""A result as a project keeps it: the JSON of the command line, with the inputs that it came from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import msgspec
+
+from poisscal_engine.analysis import Analysis
+from poisscal_engine.data import Prepared, ReadOptions
+from poisscal_engine.encoding import encode_json
+from poisscal_engine.project.audit import now, operator, sha256
+from poisscal_engine.project.inputs import Inputs, Outcome, Record
+from poisscal_engine.versions import versions
+
+VERDICT_NAMES = {
+    "agrees": "agrees",
+    "differs": "differs",
+    "partly_checked": "partly checked",
+    "reference_failed": "R gave no result",
+    "not_run": "not run",
+}
+
+
+class ResultRecord(Record, frozen=True, kw_only=True):
+    """When, by whom and with what `results` were computed from `inputs`.
+
+    `read_as` is what the reader found in each file, so that a release which would find otherwise can be told.
+    """
+
+    time: str
+    user: str
+    versions: dict[str, str]
+    inputs: Inputs
+    read_as: dict[str, ReadOptions]
+    results: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class StoredResult:
+    """The bytes are kept as first written, so that the hash in the audit trail holds in every later release."""
+
+    content: bytes
+    record: ResultRecord
+
+    @classmethod
+    def of(cls, inputs: Inputs, outcome: Outcome, prepared: Prepared) -> Self:
+        results = outcome.to_json() if isinstance(outcome, Analysis) else {"calibration": outcome.to_json()}
+        notices = [notice.to_json() for notice in (*prepared.notices, *outcome.notices)]
+        record = ResultRecord(
+            time=now(),
+            user=operator(),
+            versions=versions(),
+            inputs=inputs,
+            read_as={name: reading.understood for name, reading in prepared.readings.items()},
+            results=msgspec.json.decode(encode_json(results | {"notices": notices})),
+        )
+        return cls(encode_json(record), record)
+
+    @cached_property
+    def sha256(self) -> str:
+        return sha256(self.content)
+
+    @property
+    def verdict(self) -> str:
+        """One of `VERDICT_NAMES`."""
+        verification = self.record.results.get("verification")
+        verdict = str(verification.get("verdict")) if isinstance(verification, dict) else ""
+        return verdict if verdict in VERDICT_NAMES else "not_run"

@@ -1,0 +1,199 @@
+"""Whole reports, put together from sections: the full report, and the verification report that stands alone."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from poisscal_engine.analysis import Analysis, AnalysisSpec
+from poisscal_engine.data import Prepared, Reading, Source, read
+from poisscal_engine.data.overview import flow_section
+from poisscal_engine.errors import OutputError
+from poisscal_engine.model import Fit
+from poisscal_engine.phrases import quoted
+from poisscal_engine.project.audit import now, operator, readable_time
+from poisscal_engine.project.inputs import Outcome
+from poisscal_engine.report.document import Block, Document, Fact, Facts, Paragraph, Section
+from poisscal_engine.report.sections import answers, calibration, methods, pages, provenance, verification
+from poisscal_engine.report.sections.audit import audit_section, rerun_section, trail_banner
+from poisscal_engine.report.sections.finding import finding
+from poisscal_engine.report.sections.fit import model_section
+from poisscal_engine.versions import VERSION
+
+if TYPE_CHECKING:
+    from poisscal_engine.project import Project
+    from poisscal_engine.project.rerun import Rerun
+
+PARTS = {
+    "data": "Data source and hash",
+    "reading": "How the data were read",
+    "steps": "Preparation steps",
+    "flow": "Rows used and excluded",
+    "model": "Model",
+    "results": "Rate ratios and coefficients",
+    "answers": "Tests, adjusted rates and predictions",
+    "diagnostics": "Influence and comparisons",
+    "calibration": "Calibration",
+    "verification": "Verification",
+    "methods": "Methods paragraph",
+    "versions": "Versions",
+    "audit": "Audit trail",
+}
+"""What the user can pick, in the report's order. The operator, the time and the verdict are always shown."""
+
+_PART_OF_RESULT = {
+    **dict.fromkeys(("model", "convention"), "model"),
+    **dict.fromkeys(("ratios", "errors"), "results"),
+    **dict.fromkeys(("correlations", "models", "influence", "cluster"), "diagnostics"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """The project that a result belongs to, the analysis's name in it, and the data that `project.prepare` gave."""
+
+    project: "Project"
+    name: str
+    prepared: Prepared
+
+    def require_own(self, outcome: Outcome) -> None:
+        """Refuse to put a result under the name of data or a specification that it did not come from."""
+        self.project.require_own(self.name, outcome, self.prepared)
+
+    def files(self) -> list[tuple[Source, Reading]]:
+        """Each file that the analysis uses. A second file, which the steps do not use, is read again."""
+        main, *others = self.project.sources_of(self.name)
+        readings = dict(self.prepared.readings)
+        return [(source, readings.pop(source.name, None) or read(source)) for source in (main, *others)]
+
+
+def parts_of(outcome: Outcome) -> dict[str, str]:
+    """The `PARTS` that a report on this kind of result can have."""
+    if isinstance(outcome, Analysis):
+        return PARTS
+    absent = ("model", "results", "answers", "diagnostics", "verification")
+    return {key: title for key, title in PARTS.items() if key not in absent}
+
+
+def full_report(
+    result: Outcome | Fit,
+    origin: Origin | None = None,
+    *,
+    parts: Collection[str] = PARTS,
+    extra: Sequence[Section] = (),
+) -> Document:
+    """`origin` is None for a plain DataFrame. `extra` sections, such as a comparison, go with the diagnostics."""
+    if unknown := [part for part in parts if part not in PARTS]:
+        raise OutputError(
+            f"A report has no part {quoted(unknown[0])}. Choose from {', '.join(PARTS)}.", code="bad_part"
+        )
+    outcome = _outcome(result, origin)
+    found = [*_about_data(outcome, origin), *result_sections(outcome), *(("diagnostics", section) for section in extra)]
+    found += [("methods", _methods(outcome)), ("versions", _versions(outcome))]
+    if origin:
+        found.append(("audit", audit_section(origin.project.trail)))
+    chosen = [section for part in PARTS if part in parts for own, section in found if own == part]
+    title = "Poisson GEE report" if isinstance(outcome, Analysis) else "Calibration of predictions"
+    return _document(title, (_summary(outcome, origin), *chosen), origin)
+
+
+def verification_report(analysis: Analysis, origin: Origin | None = None) -> Document:
+    """The verdict first, then what was verified, and lines to sign."""
+    if origin:
+        origin.require_own(analysis)
+    sections = (
+        *verification.verification_sections(analysis.verification),
+        Section("record", "Record", _record(origin)),
+        *(section for part, section in _about_data(analysis, origin) if part in ("data", "steps")),
+        model_section(analysis.fit),
+        verification.sign_off_section(),
+    )
+    return _document("Verification report", sections, origin)
+
+
+def project_report(project: "Project", reruns: Sequence["Rerun"]) -> Document:
+    """Each analysis as it was computed again, opening with how it compares; then the trail as it was opened."""
+    parts = [part for part in PARTS if part != "audit"]
+    sections = []
+    for number, one in enumerate(reruns, start=1):
+        own = [rerun_section(one)]
+        if one.outcome and one.prepared:
+            own += full_report(one.outcome, Origin(project, one.name, one.prepared), parts=parts).sections
+        sections += own if len(reruns) == 1 else [_rekeyed(Section("analysis", one.name, tuple(own)), f"{number}-")]
+    document = _document("Project computed again", (*sections, audit_section(project.trail)), None)
+    return replace(document, subtitle=f"{', '.join(one.name for one in reruns)}, on {project.sources[0].name}")
+
+
+def result_sections(outcome: Outcome) -> Iterator[tuple[str, Section]]:
+    """The sections that the app shows, each with the part of a report that it belongs to."""
+    if not isinstance(outcome, Analysis):
+        yield from (("calibration", section) for section in calibration.calibration_sections(outcome))
+        return
+    for page, sections in pages(outcome).items():
+        for section in sections:
+            yield _PART_OF_RESULT.get(section.key, "answers") if page == "results" else page, section
+
+
+def _outcome(result: Outcome | Fit, origin: Origin | None) -> Outcome:
+    outcome = Analysis(AnalysisSpec(model=result.spec), result, result.table) if isinstance(result, Fit) else result
+    if origin:
+        origin.require_own(outcome)
+    return outcome
+
+
+def _document(title: str, sections: Sequence[Section], origin: Origin | None) -> Document:
+    subtitle = f"{origin.name}, on {origin.project.sources[0].name}" if origin else ""
+    return Document(title, tuple(sections), subtitle, f"PoissCal {VERSION} · {operator()} · {readable_time(now())}")
+
+
+def _summary(outcome: Outcome, origin: Origin | None) -> Section:
+    if not isinstance(outcome, Analysis):
+        return Section("summary", "Summary", _record(origin))
+    found = tuple(Paragraph(sentence, "lead") for sentence in finding(outcome.fit))
+    return Section("summary", "Summary", (*found, verification.verdict_banner(outcome.verification), *_record(origin)))
+
+
+def _record(origin: Origin | None) -> tuple[Block, ...]:
+    facts = Facts(
+        (
+            Fact("Operator", operator(), "The name under which the user was logged in to the system."),
+            Fact("Written", readable_time(now())),
+            Fact("Software", f"PoissCal {VERSION}"),
+        )
+    )
+    return (trail_banner(origin.project.trail), facts) if origin and origin.project.trail.alerts else (facts,)
+
+
+def _about_data(outcome: Outcome, origin: Origin | None) -> Iterator[tuple[str, Section]]:
+    fit = outcome.fit if isinstance(outcome, Analysis) else None
+    if origin is None:
+        yield "data", provenance.table_section(fit.table if fit else None, fit.spec.columns if fit else ())
+        return
+    files = origin.files()
+    yield "data", provenance.source_section(files)
+    yield "reading", provenance.reading_section(files)
+    yield "steps", provenance.steps_section(origin.project.steps)
+    yield "flow", flow_section(origin.prepared, fit.design if fit else None)
+
+
+def _methods(outcome: Outcome) -> Section:
+    if not isinstance(outcome, Analysis):
+        return methods.methods_section([calibration.methods_sentences(outcome), methods.software_methods()])
+    return methods.methods_section(
+        [
+            methods.model_methods(outcome.fit),
+            answers.methods_sentences(outcome.answers) if outcome.answers else "",
+            calibration.methods_sentences(outcome.calibration) if outcome.calibration else "",
+            methods.software_methods(outcome.verification),
+        ]
+    )
+
+
+def _versions(outcome: Outcome) -> Section:
+    checked = outcome.verification if isinstance(outcome, Analysis) else None
+    return provenance.versions_section(checked.versions if checked else {})
+
+
+def _rekeyed(section: Section, prefix: str) -> Section:
+    """Keys become anchors, so they must differ between analyses."""
+    blocks = tuple(_rekeyed(block, prefix) if isinstance(block, Section) else block for block in section.blocks)
+    return replace(section, key=prefix + section.key, blocks=blocks)

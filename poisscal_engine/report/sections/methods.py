@@ -1,0 +1,176 @@
+"""The model in the words of a paper's methods section. Every clause is read from the fit."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from poisscal_engine.design.variables import Categorical, Spline, Variable
+from poisscal_engine.phrases import counted, listed, quoted
+from poisscal_engine.report.document import Paragraph, Section
+from poisscal_engine.report.formatting import significant
+from poisscal_engine.spec import CONVENTION_NAMES, ErrorMethod
+from poisscal_engine.versions import VERSION
+
+if TYPE_CHECKING:
+    from poisscal_engine.model import Fit
+    from poisscal_engine.verification import Verification
+
+REFERENCES = {
+    "Fay and Graubard, 2001": "Fay MP, Graubard BI (2001). Small-sample adjustments for Wald-type tests using sandwich "
+    "estimators. Biometrics 57, 1198–1206.",
+    "Halekoh, Højsgaard and Yan, 2006": "Halekoh U, Højsgaard S, Yan J (2006). The R package geepack for generalized "
+    "estimating equations. Journal of Statistical Software 15(2), 1–11.",
+    "Kauermann and Carroll, 2001": "Kauermann G, Carroll RJ (2001). A note on the efficiency of sandwich covariance "
+    "matrix estimation. Journal of the American Statistical Association 96, 1387–1396.",
+    "Liang and Zeger, 1986": "Liang KY, Zeger SL (1986). Longitudinal data analysis using generalized linear models. "
+    "Biometrika 73, 13–22.",
+    "Mancl and DeRouen, 2001": "Mancl LA, DeRouen TA (2001). A covariance estimator for GEE with improved small-sample "
+    "properties. Biometrics 57, 126–134.",
+}
+_CORRECTIONS: dict[ErrorMethod, str] = {
+    "mancl-derouen": "Mancl and DeRouen, 2001",
+    "kauermann-carroll": "Kauermann and Carroll, 2001",
+    "fay-graubard": "Fay and Graubard, 2001",
+}
+
+
+def methods_section(paragraphs: Sequence[str]) -> Section:
+    """The paragraphs that are not empty, followed by the works that they cite."""
+    texts = [text for text in paragraphs if text]
+    cited = [Paragraph(entry) for citation, entry in REFERENCES.items() if any(citation in text for text in texts)]
+    references = [Section("methods-references", "References", tuple(cited))] if cited else []
+    return Section("methods", "Methods", (*map(Paragraph, texts), *references))
+
+
+def model_methods(fit: "Fit") -> str:
+    """The mean model, the variance, the correlation, the standard errors and the rows."""
+    return " ".join([_model(fit), _terms(fit), _variance(fit), _correlation(fit), _errors(fit), _rows(fit)])
+
+
+def software_methods(verification: "Verification | None" = None) -> str:
+    """The program, and what came of any comparison with geepack."""
+    sentence = f"The analysis used PoissCal {VERSION}."
+    if verification is None or verification.verdict == "not_run":
+        return sentence
+    names = {name: " ".join(filter(None, [name, verification.versions.get(name)])) for name in ("geepack", "R")}
+    reference = f"{names['geepack']} (Halekoh, Højsgaard and Yan, 2006) in {names['R']}"
+    if verification.verdict == "reference_failed":
+        return f"{sentence} A refit with {reference} gave no result, so the fit is not verified."
+    outcome = {
+        "agrees": "its coefficients and their covariance agreed within tolerances fixed beforehand",
+        "differs": "its results differed by more than tolerances fixed beforehand",
+        "partly_checked": "what was compared agreed within tolerances fixed beforehand, but the check was partial",
+    }[verification.verdict]
+    return " ".join([sentence, f"The model was refitted with {reference}; {outcome}.", *verification.gaps])
+
+
+def _model(fit: "Fit") -> str:
+    spec = fit.spec
+    offset = f"the logarithm of {quoted(spec.exposure)} as an offset" if spec.exposure else "no offset"
+    weights = f" Rows were weighted by {quoted(spec.weights)}." if spec.weights else ""
+    return (
+        f"The count {quoted(spec.count)} was modelled by generalised estimating equations (Liang and Zeger, 1986) with "
+        f"a log link and {offset}, with rows clustered by {quoted(spec.cluster)}.{weights}"
+    )
+
+
+def _terms(fit: "Fit") -> str:
+    coding = fit.design.coding
+    if not coding.terms:
+        return "The model had an intercept only."
+    words = [
+        _variable(coding.variables[term[0]])
+        if len(term) == 1
+        else "the interaction of "
+        + _all([quoted(name) if (name,) in coding.terms else _variable(coding.variables[name]) for name in term])
+        for term in coding.terms
+    ]
+    return f"The model had an intercept and {'terms' if len(words) > 1 else 'a term'} for {_all(words)}."
+
+
+def _variable(variable: Variable) -> str:
+    match variable:
+        case Categorical():
+            kind = f"categorical, reference level {quoted(variable.levels[variable.reference])}"
+        case Spline():
+            kind = f"natural cubic spline with {variable.degrees} degrees of freedom and knots at quantiles"
+        case _:
+            kind = "linear"
+    return f"{quoted(variable.name)} ({kind})"
+
+
+def _variance(fit: "Fit") -> str:
+    spec = fit.spec
+    if spec.variance == "poisson":
+        function = "Poisson"
+    else:
+        kappa = (
+            f"fixed at {spec.kappa:g}"
+            if spec.kappa is not None
+            else f"estimated by moments as {significant(fit.kappa)}"
+        )
+        function = f"negative binomial, μ + κμ² with κ {kappa}"
+    scale = "reported as 1" if spec.convention == "stata" else "estimated from the Pearson residuals"
+    return f"The variance function was {function}, and the scale was {scale}."
+
+
+def _correlation(fit: "Fit") -> str:
+    spec = fit.spec
+    visits = f"the visits in {quoted(spec.time)}"
+    values = _all([f"{value:g}" for value in spec.fixed_correlation])
+    structure = {
+        "independence": "independence",
+        "exchangeable": "exchangeable",
+        "ar1": f"first-order autoregressive in the order of {visits}",
+        "ar1-elapsed": f"first-order autoregressive in the elapsed time {quoted(spec.time)}",
+        "unstructured": f"unstructured over {visits}",
+        "toeplitz": f"stationary (Toeplitz) over {visits}",
+        "m-dependent": f"stationary {spec.lags}-dependent over {visits}",
+        "fixed": f"fixed at {values} for " + (f"the pairs of {visits}, in order" if spec.needs_time else "every pair"),
+    }[spec.correlation]
+    package = CONVENTION_NAMES[spec.convention]
+    return f"The working correlation was {structure}, and estimators followed the conventions of {package}."
+
+
+def _errors(fit: "Fit") -> str:
+    spec, method = fit.spec, fit.se_method
+    if method == "model":
+        errors = "model-based, and so assume that the variance and the working correlation are right"
+    elif method in _CORRECTIONS:
+        errors = f"cluster-robust (sandwich) with a small-sample correction ({_CORRECTIONS[method]})"
+    elif spec.convention == "stata":
+        errors = "cluster-robust (sandwich), with the covariance multiplied by K/(K − 1) for K clusters"
+    else:
+        errors = "cluster-robust (sandwich) with no small-sample correction"
+    if spec.se == "auto":
+        errors += ", a choice made by a fixed rule from the effective number of clusters"
+    degrees = fit.coefficients["df"].dropna().to_numpy()
+    if not len(degrees):
+        return f"Standard errors were {errors}. The data supported no confidence intervals or p-values."
+    if np.isinf(degrees).all():
+        reference = "the normal distribution"
+    else:
+        span = " to ".join(
+            dict.fromkeys(f"{value:,.1f}".removesuffix(".0") for value in (degrees.min(), degrees.max()))
+        )
+        reference = (
+            f"t distributions with {span} degrees of freedom (for each coefficient, the smaller of its effective "
+            "number of clusters and the number of clusters less the number of coefficients)"
+        )
+    return (
+        f"Standard errors were {errors}. Wald {100 * spec.level:g}% confidence intervals and two-sided p-values used "
+        f"{reference}."
+    )
+
+
+def _rows(fit: "Fit") -> str:
+    design = fit.design
+    used = f"The fit used {counted(len(design.rows), 'row')} in {counted(len(design.clusters), 'cluster')}"
+    left = [f"{counted(len(exclusion.rows), 'row')} where {exclusion.reason}" for exclusion in design.exclusions]
+    return f"{used}, after excluding {_all(left)}." if left else f"{used}."
+
+
+def _all(words: Sequence[str]) -> str:
+    """'a, b and c', however many there are."""
+    return listed([", ".join(words[:-1]), *words[-1:]])
