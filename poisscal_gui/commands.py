@@ -70,4 +70,4 @@ class Commands:
         while widget and not hasattr(widget, "copy"):
             widget = widget.parentWidget()
         if widget:
-            widget.copy()  # type: ignore[attr-defined]
+            widget.copy()

@@ -1,12 +1,13 @@
 """Work that runs off the UI thread, with progress and cancellation.
 
 Each lane holds one current job. Starting another supersedes it: it is told to stop, and whatever it returns is
-dropped. The newcomer waits for the old thread to end, so a burst of edits never piles up threads or memory.
+dropped. The newcomer waits for the old one to end, so a burst of edits never piles up threads or memory.
 """
 
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -18,6 +19,9 @@ from poisscal_engine.progress import Progress
 T = TypeVar("T")
 
 PROGRESS_INTERVAL = 0.1  # seconds between messages to the window
+
+# Threads are kept for reuse, not only for speed: pyarrow's allocator crashes once the thread that loaded it has ended.
+_THREADS = ThreadPoolExecutor(32, "job")
 
 
 @dataclass(eq=False)
@@ -47,7 +51,7 @@ class Jobs(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self._current: dict[str, _Job] = {}
-        self._threads: dict[str, threading.Thread] = {}
+        self._running: dict[str, Future[None]] = {}
         self._reported.connect(self._report, Qt.ConnectionType.QueuedConnection)
         self._ended.connect(self._end, Qt.ConnectionType.QueuedConnection)
 
@@ -68,7 +72,7 @@ class Jobs(QObject):
         """
         self._forget(lane)
         job = self._current[lane] = _Job(lane, work, done, failed, message, cancellable and bool(message))
-        if lane not in self._threads:
+        if lane not in self._running:
             self._launch(job)
         self.changed.emit()
 
@@ -103,9 +107,7 @@ class Jobs(QObject):
         """Drop every job, and give the threads a while to notice."""
         for lane in list(self._current):
             self._forget(lane)
-        deadline = time.monotonic() + seconds
-        for thread in self._threads.values():
-            thread.join(max(0.0, deadline - time.monotonic()))
+        wait(self._running.values(), seconds)
 
     def _forget(self, lane: str) -> _Job | None:
         job = self._current.pop(lane, None)
@@ -114,8 +116,7 @@ class Jobs(QObject):
         return job
 
     def _launch(self, job: _Job) -> None:
-        thread = self._threads[job.lane] = threading.Thread(target=self._run, args=(job,), name=job.lane, daemon=True)
-        thread.start()
+        self._running[job.lane] = _THREADS.submit(self._run, job)
 
     def _run(self, job: _Job) -> None:
         last = 0.0
@@ -139,7 +140,7 @@ class Jobs(QObject):
             self.changed.emit()
 
     def _end(self, job: _Job, boxed: list[Any], error: Exception | None) -> None:
-        del self._threads[job.lane]
+        del self._running[job.lane]
         current = self._current.get(job.lane)
         if current is not job:
             if current:

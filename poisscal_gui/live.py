@@ -139,12 +139,15 @@ class Live(QObject):
 
     def verify_if_cheap(self) -> None:
         """Follow a complete fit with verification, if the user wants that and the wait is short."""
+        self._plan_verification()
+        self.changed.emit()
+
+    def _plan_verification(self) -> None:
         result = self.result
         due = result and result.verifiable and result.analysis and result.analysis.verification is None
         cheap = result and not result.verify_stopped and result.verify_seconds <= CHEAP_SECONDS
         if due and cheap and settings.load().verify_automatically and not self.verifying:
             self._verify_pause.start()
-        self.changed.emit()
 
     def cancel(self) -> None:
         """Stop at the user's wish, including what was about to start."""
@@ -178,9 +181,8 @@ class Live(QObject):
             self._pause.stop()
             if self._needs_analysis():
                 self._pause.start()
-            self.verify_if_cheap()
-        else:
-            self.changed.emit()
+            self._plan_verification()
+        self.changed.emit()
 
     def _prepared(self, data: Data) -> None:
         self.data = data
@@ -218,8 +220,8 @@ class Live(QObject):
     def _record(self, name: str, result: Result) -> None:
         assert result.record
         self.results[name] = result
+        self._plan_verification()
         self._history.note(self._history.project.with_result(result.record))
-        self.verify_if_cheap()
 
 
 class _Run:

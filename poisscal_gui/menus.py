@@ -1,11 +1,12 @@
 """The menu bar: every command, with its shortcut. The window says what each does and when it applies."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QMenuBar
 
-Key = QKeySequence.StandardKey
+Key: TypeAlias = QKeySequence.StandardKey
 
 
 @dataclass(frozen=True)

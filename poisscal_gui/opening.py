@@ -26,11 +26,18 @@ class Opening:
         self._window, self._jobs, self._workspace = window, jobs, workspace
         self._history = workspace.history
         self.files = ProjectFiles(window, jobs)
-        self._history.changed.connect(lambda: self.files.keep(self._history.project))
+        self._example = False
+        self._history.changed.connect(self._keep)
 
     @property
     def busy(self) -> bool:
         return self._jobs.busy(OPEN)
+
+    @property
+    def unsaved(self) -> bool:
+        """Whether leaving would lose anything. An example that has only been looked at is nothing to lose."""
+        untouched = self._example and not self._history.undoable and not self.files.path
+        return not untouched and self.files.unsaved(self._history.project)
 
     def ask(self) -> None:
         if path := files.ask_open(self._window, "Open a data file or project", FILTERS):
@@ -73,16 +80,23 @@ class Opening:
     def leave(self, proceed: Callable[[], object]) -> None:
         """Call `proceed` once the work in hand is saved, or given up."""
         self._workspace.confirm_typing()
-        self.files.confirm_leaving(self._history.project, proceed)
+        if self.unsaved:
+            self.files.confirm_leaving(self._history.project, proceed)
+        else:
+            proceed()
+
+    def _keep(self) -> None:
+        if self.unsaved:
+            self.files.keep(self._history.project)
 
     def _import(self, path: Path | None, done: Callable[[Source], object]) -> None:
         self.leave(lambda: open_source(self._window, self._jobs, path, done, OPEN))
 
     def _start(self, source: Source, spec: AnalysisSpec, *, example: bool = False) -> None:
-        project = Project.of([source], (), spec)
-        self.files.start(project if example else None)
-        self._begin(project)
+        self.files.start()
+        self._begin(Project.of([source], (), spec), example=example)
 
-    def _begin(self, project: Project) -> None:
+    def _begin(self, project: Project, *, example: bool = False) -> None:
+        self._example = example
         self._history.begin(project)
         self._workspace.arrive()

@@ -50,7 +50,9 @@ class StartPage(QScrollArea):
         tagline = "Rates for clustered counts: fit a Poisson GEE, check its calibration, and verify it against R."
         heading = row(mark, column(label("PoissCal", "title"), label(tagline, "muted", wrap=False), spacing=0), None)
         heading.setSpacing(14)
-        self.recoveries = column()
+        self.recent_links: list[QPushButton] = []
+        self._no_recent = label("Projects and files that you open will be listed here.", "muted")
+        self._recent = column(self._no_recent, spacing=0)
         own = row(self._opening(), self._recent_card(), spacing=14)
         own.setStretch(0, 2)
         own.setStretch(1, 1)
@@ -63,7 +65,7 @@ class StartPage(QScrollArea):
         footer.addWidget(guide)
         examples = column(label("Or try an example", "heading"), row(*self.tiles, spacing=14))
         content = QWidget(maximumWidth=WIDTH)
-        content.setLayout(column(None, heading, self.recoveries, own, examples, footer, None, spacing=20, margin=16))
+        content.setLayout(column(None, heading, own, examples, footer, None, spacing=20, margin=16))
         centred = row(None, content, None)
         centred.setStretch(1, 100)
         page = QWidget()
@@ -110,9 +112,6 @@ class StartPage(QScrollArea):
         return card
 
     def _recent_card(self) -> QFrame:
-        self.recent_links: list[QPushButton] = []
-        self._no_recent = label("Projects and files that you open will be listed here.", "muted")
-        self._recent = column(self._no_recent, spacing=0)
         card = styled(QFrame(minimumHeight=150), "card")
         card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         card.setLayout(column(label("Recent", "heading"), self._recent, None, margin=16))

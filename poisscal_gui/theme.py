@@ -118,6 +118,14 @@ QTabBar[role="pages"]::tab { background: transparent; color: $muted; padding: 9p
     border-bottom: 3px solid transparent; }
 QTabBar[role="pages"]::tab:hover { color: $text; }
 QTabBar[role="pages"]::tab:selected { color: $text; border-bottom-color: $accent; }
+QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
+QLineEdit { background: $base; border: 1px solid $border; border-radius: 4px; padding: 2px 3px; }
+QLineEdit:focus { border-color: $accent; }
+QLineEdit:disabled, QLineEdit[readOnly="true"] { background: $window; }
+QAbstractSpinBox QLineEdit, QComboBox QLineEdit { border: none; padding: 0; }
+QCheckBox::indicator:unchecked, QRadioButton::indicator:unchecked, QAbstractItemView::indicator:unchecked {
+    width: 12px; height: 12px; background: $base; border: 1px solid $disabled; border-radius: 2px; }
+QRadioButton::indicator:unchecked { border-radius: 7px; }
 QSplitter::handle { background: $border; }
 QStatusBar { border-top: 1px solid $border; }
 QStatusBar::item { border: none; }

@@ -119,7 +119,7 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.loaded and not self._leaving:
             self.workspace.confirm_typing()
-            if self.opening.files.unsaved(self.workspace.history.project):
+            if self.opening.unsaved:
                 event.ignore()
                 self.opening.leave(self.leave)
                 return
@@ -216,7 +216,7 @@ class MainWindow(QMainWindow):
         self._stack.setCurrentWidget(self.workspace if project.analyses else self.start)
         name = (files.path.name if files.path else project.title).replace("[*]", "[*][*]")
         self.setWindowTitle(f"{name}[*] – PoissCal" if project.analyses else "PoissCal[*]")
-        self.setWindowModified(files.unsaved(project))
+        self.setWindowModified(self.opening.unsaved)
         summary = project.sources[0].name if project.sources else ""
         if data and data.prepared:
             rows, columns = data.prepared.table.shape

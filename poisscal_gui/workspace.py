@@ -167,7 +167,10 @@ class Workspace(QSplitter):
         field = next((name for name, value in changes.items() if value is ANOTHER_FILE), None)
         if field is None:
             self._section_to_show = next((SHOWN_IN[name] for name in changes if name in SHOWN_IN and changes[name]), "")
+            was_complete = self.complete
             self.edits.change(part, changes, description)
+            if self.complete and not was_complete and self.pages.current == "data":
+                self.pages.turn_to("results" if self.pages.offers("results") else "calibration")
         elif path := files.ask_open(self, "Choose the second file", FILE_FILTER):
             open_source(self, self._jobs, path, partial(self._use_file, part, field, self._in_view()), FURTHER_FILE)
         self._show()

@@ -81,9 +81,8 @@ class ChoicesPanel(QScrollArea):
         self._add_model_folds()
         page = QWidget()
         rest = list(self.folds.values())[len(first) :]
-        page.setLayout(column(self.verifying, *first, self.model, *rest, spacing=0))
-        page.layout().setContentsMargins(12, 4, 12, 8)  # type: ignore[union-attr]
-        page.layout().addStretch(1)  # type: ignore[union-attr]
+        page.setLayout(column(self.verifying, *first, self.model, *rest, None, spacing=0))
+        page.setContentsMargins(12, 4, 12, 8)
         self.setWidget(page)
 
         self.correlation.edited.connect(self.edited)

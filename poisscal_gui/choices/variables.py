@@ -15,6 +15,7 @@ from poisscal_gui.widgets import button, column, described, label, row
 
 TAGS = {"number": "123", "text": "Abc", "date": "Date"}
 MOST_LISTED = 1_000
+MOST_TERMS_SHOWN = 9
 
 
 class Variables(QWidget):
@@ -73,6 +74,8 @@ class Variables(QWidget):
         self._list_columns()
         for role, box in self.boxes.items():
             box.show_entries([self._entry(term, self._coding(term, role)) for term in roles.held(model, role)])
+        terms = self.boxes[PREDICTORS]
+        terms.setFixedHeight(min(max(len(model.terms) + 1, 4), MOST_TERMS_SHOWN) * terms.row_height + 2)
         self._enable()
 
     def _add_box(self, grid: QGridLayout, line: int, role: Role) -> None:
@@ -84,9 +87,7 @@ class Variables(QWidget):
         box.dropped.connect(lambda source: self._give(role, source))
         box.chosen.connect(lambda: self._remove(box))
         arrow.setFixedSize(26, box.row_height + 2)
-        if role is PREDICTORS:
-            box.setMinimumHeight(4 * box.row_height + 2)
-        else:
+        if role is not PREDICTORS:
             box.setFixedHeight(box.row_height + 2)
             box.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         title = described(label(role.title, "strong", wrap=False), role.title, role.help)
