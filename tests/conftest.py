@@ -1,4 +1,5 @@
 import os
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -38,3 +39,14 @@ def panel():
     table.insert(2, "y", rng.poisson(frailty * table.weeks * np.exp(log_rate)))
     kept = (rng.random(rows) < 0.8) & (table.id > 3) | (table.visit == table.id % visits + 1)
     return table[kept].reset_index(drop=True)
+
+
+@pytest.fixture(scope="session")
+def r_home():
+    """The R that verification would use. Its absence skips a test, except in CI."""
+    from r_crosscheck.locate import find_r, rscript
+
+    home = find_r()
+    if home is None or subprocess.run([rscript(home), "--vanilla", "-e", "library(geepack)"]).returncode:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no R with geepack")
+    return home

@@ -59,7 +59,7 @@ def _comparison(column: Column, fit: Fit) -> tuple[str, str]:
     def contrast(place: int) -> str:
         variable = coding.variables[column.term[place]]
         if isinstance(variable, Categorical):
-            return f"for {variable.name} = {column.levels[place]} against {variable.levels[variable.reference]}"
+            return f"for {variable.name} = {column.levels[place]} than for {variable.levels[variable.reference]}"
         return f"for each increase of 1 in {variable.name}"
 
     if len(column.term) == 1:
@@ -68,13 +68,14 @@ def _comparison(column: Column, fit: Fit) -> tuple[str, str]:
     if any(column.levels[place] is not None for place in nested):  # every level has its own coefficient
         place = next(place for place in nested if column.levels[place] is not None)
         return f"Where {column.term[place]} = {column.levels[place]}, the {subject} was", f" {contrast(1 - place)}"
-    return f"The ratio of the {subject} {contrast(1)} was", f" {contrast(0)}"
+    second = coding.variables[column.term[1]]
+    if isinstance(second, Categorical):
+        relative = f"for {second.name} = {column.levels[1]}, relative to {second.levels[second.reference]},"
+        return f"The {subject} {relative} was", f" {contrast(0)}"
+    return f"The rate ratio {contrast(1)} was", f" {contrast(0)}"
 
 
 def _change(log_ratio: float) -> str:
-    value = ratio(log_ratio)
-    if value >= 3:
-        return f"{significant(value, 2)} times as high"
-    size = abs(math.expm1(log_ratio))
+    size = abs(ratio(log_ratio) - 1)
     amount = percent(size, 0) if size >= 0.095 else f"{significant(100 * size, 2)}%"
     return f"{amount} {'higher' if log_ratio > 0 else 'lower'}"

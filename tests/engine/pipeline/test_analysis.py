@@ -10,7 +10,7 @@ from poisscal_engine.report.text import render_text
 SPEC = pc.AnalysisSpec(model=pc.ModelSpec(count="y", cluster="id", exposure="weeks", terms=(("arm",), ("x",))))
 
 
-def test_a_fit_is_reused_only_for_the_same_table_and_model_and_a_verdict_never(panel):
+def test_a_fit_is_reused_only_for_the_same_table_and_model_and_a_verdict_never(panel, r_home):
     first = pc.analyse(panel, SPEC).verified()
     assert first.verification.verdict == "agrees"
     regrouped = pc.analyse(panel, replace(SPEC, calibration=pc.CalibrationOptions(groups=4)), previous=first)
@@ -38,7 +38,7 @@ def test_the_epilepsy_finding():
     """geepack gives a log ratio of −0.1047 with a sandwich error of 0.2134."""
     fit = pc.fit_model(pc.read_table(EPILEPSY.path), replace(EPILEPSY.spec, se="sandwich"))
     (sentence,) = finding(fit)
-    assert "was 10% lower for arm = progabide against placebo (95% interval from 41% lower to 37% higher" in sentence
+    assert "was 10% lower for arm = progabide than for placebo (95% interval from 41% lower to 37% higher" in sentence
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_the_epilepsy_finding():
     [
         ("", "The rate of y was "),
         ("x + arm", "higher for each increase of 1 in x (95% interval from"),
-        ("arm + x", "lower for arm = high against control"),
+        ("arm + x", "lower for arm = high than for control"),
         ("arm + arm:x", "Where arm = control, the rate of y was"),
         ("arm * x * w", "The effect of arm × x × w is not one ratio"),
     ],

@@ -24,11 +24,15 @@ def results(capsys, *arguments, status=0):
     return json.loads(capsys.readouterr().out, parse_constant=pytest.fail)
 
 
-def test_the_json_has_the_fixed_keys_and_the_numbers_of_the_python_call(capsys, data):
+def test_the_json_has_the_fixed_keys_and_the_numbers_of_the_python_call(capsys, data, r_home):
     found = results(capsys, data, *MODEL, "--correlation", "ar1", "--reference", "arm=low", "--groups", "5")
     fit = pc.fit(
         pc.read_table(data),
-        **{"count": "y", "cluster": "id", "time": "visit", "exposure": "weeks", "terms": "arm + x"},
+        count="y",
+        cluster="id",
+        time="visit",
+        exposure="weeks",
+        terms="arm + x",
         correlation="ar1",
         reference={"arm": "low"},
     )
@@ -52,7 +56,7 @@ def test_what_is_undefined_is_null(capsys, panel, data):
     assert found["verification"]["verdict"] == "not_run"
 
 
-def test_a_disagreement_exits_with_3(capsys, data, monkeypatch):
+def test_a_disagreement_exits_with_3(capsys, data, monkeypatch, r_home):
     monkeypatch.setattr(Fit, "scale", property(lambda fit: fit.state.scale * 1.001))
     assert results(capsys, data, *MODEL, status=3)["verification"]["verdict"] == "differs"
 
