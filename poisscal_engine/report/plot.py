@@ -11,11 +11,15 @@ Values = Sequence[float] | Array
 
 @dataclass(frozen=True)
 class Axis:
-    """With `categories`, positions 0, 1, … carry those names; a vertical axis lists them from the top."""
+    """With `categories`, positions 0, 1, … carry those names; a vertical axis lists them from the top.
+
+    The range covers the data, and also the values in `includes`, such as zero.
+    """
 
     label: str
     log: bool = False
     categories: tuple[str, ...] = ()
+    includes: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

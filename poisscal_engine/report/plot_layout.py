@@ -199,7 +199,7 @@ def _scales(plot: Plot) -> tuple[Scale, Scale]:
 def _scale(axis: Axis, values: list[Values | None]) -> Scale:
     if axis.categories:
         return Scale(-0.5, len(axis.categories) - 0.5)
-    return spanning(np.concatenate([[], *(part for part in values if part is not None)]), axis.log)
+    return spanning(np.concatenate([axis.includes, *(part for part in values if part is not None)]), axis.log)
 
 
 def _fits_below(axis: Axis, length: float) -> bool:

@@ -1,6 +1,6 @@
 """Headings, paragraphs, notices and banners. Each widget's height follows from its width."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
@@ -12,7 +12,8 @@ from poisscal_engine.report.colours import SIGNS, Tone, notice_tone
 from poisscal_engine.report.document import Banner, Paragraph, Section
 from poisscal_gui import theme, widgets
 
-PROSE_WIDTH = 820  # pixels; longer lines are hard to read
+COLUMN = 880
+"""The width in pixels that everything shares. Only a table that needs more is wider."""
 
 
 class BlockWidget(QWidget):
@@ -38,8 +39,6 @@ class BlockWidget(QWidget):
 
 class Space(BlockWidget):
     """Keeps the place of a table that has yet to be built."""
-
-    gap = 16
 
     def __init__(self, parent: QWidget, height: int) -> None:
         super().__init__(parent)
@@ -77,13 +76,12 @@ def place(label: QLabel, left: int, top: int, width: int) -> int:
 class Captioned(BlockWidget):
     """A table or figure: its title and links above it, its notes below."""
 
-    gap = 16
-
-    def __init__(self, parent: QWidget, title: str, notes: str) -> None:
+    def __init__(self, parent: QWidget, title: str, notes: Sequence[str]) -> None:
         super().__init__(parent)
         self.links: list[QPushButton] = []
         self._title = text_label(self, title, "strong")
-        self._notes = text_label(self, notes, "muted", 0.92)
+        self._notes = [text_label(self, note, "muted", 0.92) for note in notes]
+        self.gap = 18 if title else 2
 
     def add_link(self, text: str, name: str, action: Callable[[], object], help: str) -> None:
         """The link is for the mouse; the keyboard has the same actions in the menu of the block in focus."""
@@ -114,7 +112,9 @@ class Captioned(BlockWidget):
         return bottom + 3 if self.links else 0
 
     def arrange_notes(self, top: int, width: int) -> int:
-        return place(self._notes, 0, top + 6 * bool(self._notes.text()), min(width, PROSE_WIDTH))
+        for index, note in enumerate(self._notes):
+            top = place(note, 0, top + (3 if index else 6), min(width, COLUMN))
+        return top
 
 
 class Heading(BlockWidget):
@@ -196,7 +196,7 @@ class Prose(BlockWidget):
             self._label.setStyleSheet(f"background: {theme.colours().window}; border-radius: 6px")
 
     def arrange(self, width: int) -> int:
-        return place(self._label, 0, 0, min(width, PROSE_WIDTH))
+        return place(self._label, 0, 0, width)
 
 
 class Callout(BlockWidget):

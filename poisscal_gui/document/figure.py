@@ -20,7 +20,7 @@ from poisscal_engine.report.document import Figure
 from poisscal_engine.report.export import FIGURE_FORMATS, save_figure
 from poisscal_engine.report.plot import Plot
 from poisscal_gui import files, theme, widgets
-from poisscal_gui.document.blocks import Captioned, paint_focus
+from poisscal_gui.document.blocks import COLUMN, Captioned, paint_focus
 
 if TYPE_CHECKING:
     from poisscal_engine.report.drawing import Picture, Spot
@@ -29,7 +29,6 @@ T = TypeVar("T")
 Look = tuple[int, float, float, colours.Colours]
 """All that a picture depends on beside its plot: width in pixels, pixels to the point, pixel ratio and colours."""
 
-_WIDEST = 720  # pixels
 _REACH = 12  # pixels from a point within which the mouse is on it
 _ARTIST = ThreadPoolExecutor(1, "figures")  # one lasting thread, since matplotlib loads its fonts anew for each
 
@@ -86,13 +85,13 @@ class FigureBlock(Captioned):
 
     def __init__(self, parent: QWidget, figure: Figure, name: str, before: QWidget | None) -> None:
         """The figure that this one replaces lends it its height, so that the page does not jump."""
-        super().__init__(parent, *printable((figure.title, figure.caption)))
+        super().__init__(parent, printable(figure.title), [printable(figure.caption)])
         self.figure, self._name = figure, figure.title or name
         self._drawn: Look | None = None
         self.canvas: _Canvas = _Canvas(self)
         rows = len(figure.plot.y.categories)
         guess = 60 + 28 * max(rows, 2) if rows else 380
-        self.canvas.resize(_WIDEST, before.canvas.height() if isinstance(before, FigureBlock) else guess)
+        self.canvas.resize(COLUMN, before.canvas.height() if isinstance(before, FigureBlock) else guess)
         self.canvas.setAccessibleName(self._name)
         self.canvas.setAccessibleDescription(figure.caption)
         self.canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
@@ -102,8 +101,8 @@ class FigureBlock(Captioned):
         self.add_link("Save…", f"Save {self._name}", self.save, "Save this figure as PNG, SVG or PDF.")
 
     def arrange(self, width: int) -> int:
-        top = self.arrange_title(width, _WIDEST)
-        self.canvas.setGeometry(0, top, min(width, _WIDEST), self.canvas.height())
+        top = self.arrange_title(width, width)
+        self.canvas.setGeometry(0, top, width, self.canvas.height())
         return self.arrange_notes(top + self.canvas.height(), width)
 
     def stops(self) -> list[QWidget]:

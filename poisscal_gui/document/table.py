@@ -22,9 +22,10 @@ from poisscal_engine.report.clipboard import table_html, table_text
 from poisscal_engine.report.document import Table
 from poisscal_engine.report.grid import Measure, fitted, has_headings, strips, wrapped
 from poisscal_gui import theme, widgets
-from poisscal_gui.document.blocks import Captioned, resized
+from poisscal_gui.document.blocks import COLUMN, Captioned, resized
 
 _PAD = 8  # pixels on each side of a cell's text
+_MOST_SPREAD = 90  # pixels to a column
 _LONG = 40  # rows; a longer table scrolls under its headings…
 _WINDOW = 20  # …showing this many
 
@@ -36,7 +37,7 @@ class TableBlock(Captioned):
     """The keyboard has moved to a cell this far down the page."""
 
     def __init__(self, parent: QWidget, table: Table, name: str, row_help: tuple[str, ...] = ()) -> None:
-        super().__init__(parent, table.title, "\n".join(table.notes))
+        super().__init__(parent, table.title, table.notes)
         self.table = table
         self.grid = _Grid(self, table, row_help)
         self.grid.setAccessibleName(table.title or name)
@@ -115,7 +116,11 @@ class _Grid(QTableView):
         """Take the width that the columns need, up to `room`, and the height that follows."""
         rows, bar = len(self._table.rows), self.horizontalScrollBar().sizeHint().height()
         long = rows > _LONG
-        widths = [int(width) + 1 + 2 * _PAD for _, width in fitted(self._strips, room - bar * long, 2 * _PAD + 1)]
+        aim = min(room, COLUMN)
+        widths = [int(width) + 1 + 2 * _PAD for _, width in fitted(self._strips, aim - bar * long, 2 * _PAD + 1)]
+        if self._headed:  # tables end at the same edge, unless that would spread one too thin
+            spare = min(max(aim - bar * long - sum(widths), 0), _MOST_SPREAD * len(widths))
+            widths = [width + (spare + column) // len(widths) for column, width in enumerate(widths)]
         for column, width in enumerate(widths):
             self.setColumnWidth(column, width)
         lines = [1] * rows

@@ -17,7 +17,7 @@ from poisscal_engine.report.characters import printable
 from poisscal_engine.report.document import Banner, Block, Facts, Figure, Paragraph, Section, SignOff, Table
 from poisscal_engine.report.grid import facts_table, sign_off_table
 from poisscal_gui import theme
-from poisscal_gui.document.blocks import BlockWidget, Callout, Heading, Prose, Space
+from poisscal_gui.document.blocks import COLUMN, BlockWidget, Callout, Heading, Prose, Space
 from poisscal_gui.document.figure import FigureBlock, Look, draw, in_background, save_as
 from poisscal_gui.document.outline import Keys, Slot, paths, same, unfolded
 from poisscal_gui.document.table import TableBlock
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from poisscal_engine.report.drawing import Picture
 
 _MARGIN = 22
-_WIDEST = 1200
 _MOMENT = 0.02  # seconds
 
 
@@ -236,10 +235,11 @@ class DocumentView(QScrollArea):
     def _arrange(self, anchor: tuple[Slot, int] | None) -> None:
         """Stack the blocks, and scroll so that the `anchor` block is as far above the top of the view as it was."""
         self._arranged_width = self.viewport().width()
-        width = max(min(self._arranged_width - 2 * _MARGIN, _WIDEST), 200)
+        room = max(self._arranged_width - 2 * _MARGIN, 200)
         bottom, tight = _MARGIN // 2, True
         for shown in self._shown.values():
             top = bottom + (min(shown.widget.gap, 6) if tight else shown.widget.gap)
+            width = room if isinstance(shown.widget, TableBlock) else min(room, COLUMN)
             height = shown.widget.height() if shown.width == width else shown.widget.arrange(width)
             shown.widget.setGeometry(_MARGIN, top, width, height)
             shown.widget.setVisible(not isinstance(shown.widget, Space))
