@@ -118,5 +118,5 @@ class Document:
 
     @property
     def has_contents(self) -> bool:
-        """Whether it is long enough to open with a list of its sections."""
-        return len(self.sections) > 5 and not any(isinstance(block, Banner) for block in self.sections[0].blocks)
+        """Whether it is long enough to open with a list of its sections. Nothing goes before an opening verdict."""
+        return len(self.sections) > 5 and not any(isinstance(block, Banner) for block in self.sections[0].blocks[:1])

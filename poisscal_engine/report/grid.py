@@ -16,6 +16,7 @@ UNBROKEN_ROWS = 16  # a table no longer than this is kept on one page
 _UP_TO_UNITS = re.compile(r"[^.%]*")
 _LONGEST_WORD = "0" * 22  # a longer one, such as a hash, may be broken
 _READABLE_LINE = "0" * 16  # text is not squeezed narrower than this to make a table fit
+_MOST_SPREAD = 5  # gaps
 _DIGITS_WIDE = {
     char: width
     for chars, width in ((" .,:;'|", 0.5), ("fijlrtI()[]-/", 0.78), ("0123456789aces", 1.0), ("mwMW%&—∞@", 1.8))
@@ -74,10 +75,11 @@ def strips(table: Table, measure: Measure, bold: Measure | None = None) -> list[
     ]
 
 
-def fitted(columns: Sequence[Strip], room: float, gap: float) -> Panel:
+def fitted(columns: Sequence[Strip], room: float, gap: float, spread: bool = True) -> Panel:
     """All columns side by side, wrapped to fit `room` with `gap` beside each. They overflow only if they must.
 
     Spare room is shared out to unwrap text. What is left unwraps the headings of numbers: all of them, or none.
+    With `spread`, the columns then widen so that tables end at the same edge, unless that would set them far apart.
     """
     widths = [strip.least for strip in columns]
     spare = max(room - sum(widths) - gap * len(widths), 0)
@@ -88,15 +90,16 @@ def fitted(columns: Sequence[Strip], room: float, gap: float) -> Panel:
         spare -= min(want, share)
     if sum(strip.most + gap for strip in columns) <= room:
         widths = [strip.most for strip in columns]
-    return list(zip(columns, widths, strict=True))
+    extra = min(max((room - sum(widths)) / max(len(widths), 1) - gap, 0), _MOST_SPREAD * gap) * spread
+    return [(strip, width + extra) for strip, width in zip(columns, widths, strict=True)]
 
 
-def panels(table: Table, measure: Measure, room: float, gap: float) -> list[Panel]:
+def panels(table: Table, measure: Measure, room: float, gap: float, spread: bool = True) -> list[Panel]:
     """As `fitted`, for paper: a table too wide is cut into panels of like size, each repeating the naming columns."""
     columns = strips(table, measure)
     needs = [strip.least + gap for strip in columns]
     if sum(needs) <= room or len(columns) < 3:
-        return [fitted(columns, room, gap)]
+        return [fitted(columns, room, gap, spread and has_headings(table))]
     first_names_rows = len(set(columns[0].texts)) == len(table.rows)
     stub = 1 if first_names_rows or columns[1].numeric or sum(needs[:2]) > room / 2 else 2
     free, total = room - sum(needs[:stub]), sum(needs[stub:])
@@ -109,7 +112,7 @@ def panels(table: Table, measure: Measure, room: float, gap: float) -> list[Pane
             used = 0
         groups[-1].append(strip)
         used += need
-    return [fitted(group, room, gap) for group in groups]
+    return [fitted(group, room, gap, spread) for group in groups]
 
 
 def continued(title: str, notes: tuple[str, ...], parts: int) -> list[tuple[str, tuple[str, ...]]]:

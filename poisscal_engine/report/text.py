@@ -65,7 +65,7 @@ def _parts(block: Block, depth: int, width: int) -> Iterator[str]:
 
 
 def _table(table: Table, width: int) -> str:
-    body = "\n\n".join(_panel(panel) for panel in panels(table, cells_wide, width + len(_GAP), len(_GAP)))
+    body = "\n\n".join(_panel(panel) for panel in panels(table, cells_wide, width + len(_GAP), len(_GAP), spread=False))
     parts = (_hanging("", table.title, width), body, *(_hanging("", note, width) for note in table.notes))
     return "\n".join(filter(None, parts))
 

@@ -1,6 +1,7 @@
 """A table on screen. Qt's view gives it keys, scrolling and accessibility; it is painted here, in one pass."""
 
 from functools import cache
+from itertools import accumulate, pairwise
 
 from PySide6.QtCore import QEvent, QMimeData, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
@@ -25,7 +26,6 @@ from poisscal_gui import theme, widgets
 from poisscal_gui.document.blocks import COLUMN, Captioned, resized
 
 _PAD = 8  # pixels on each side of a cell's text
-_MOST_SPREAD = 90  # pixels to a column
 _LONG = 40  # rows; a longer table scrolls under its headings…
 _WINDOW = 20  # …showing this many
 
@@ -116,11 +116,9 @@ class _Grid(QTableView):
         """Take the width that the columns need, up to `room`, and the height that follows."""
         rows, bar = len(self._table.rows), self.horizontalScrollBar().sizeHint().height()
         long = rows > _LONG
-        aim = min(room, COLUMN)
-        widths = [int(width) + 1 + 2 * _PAD for _, width in fitted(self._strips, aim - bar * long, 2 * _PAD + 1)]
-        if self._headed:  # tables end at the same edge, unless that would spread one too thin
-            spare = min(max(aim - bar * long - sum(widths), 0), _MOST_SPREAD * len(widths))
-            widths = [width + (spare + column) // len(widths) for column, width in enumerate(widths)]
+        panel = fitted(self._strips, min(room, COLUMN) - bar * long, 2 * _PAD + 1, spread=self._headed)
+        edges = accumulate((width + 2 * _PAD + 1 for _, width in panel), initial=0.0)
+        widths = [round(right) - round(left) for left, right in pairwise(edges)]
         for column, width in enumerate(widths):
             self.setColumnWidth(column, width)
         lines = [1] * rows

@@ -5,7 +5,9 @@
 #let rule = rgb(doc.colours.rule)
 
 #set document(title: doc.title)
-#set text(font: ("Libertinus Serif", ..doc.fonts), size: 10.5pt, fill: ink, lang: "en", region: "GB", ligatures: false)
+// Libertinus's own × is so small that it reads as +.
+#let serif = ((name: "New Computer Modern", covers: regex("×")), "Libertinus Serif", ..doc.fonts)
+#set text(font: serif, size: 10.5pt, fill: ink, lang: "en", region: "GB", ligatures: false)
 #set par(leading: 0.58em, spacing: 0.95em)
 #set page(
   paper: "a4",
@@ -48,7 +50,7 @@
   set text(9.5pt)
   set par(leading: 0.45em)
   block(stroke: (bottom: 0.7pt + ink), table(
-    columns: item.widths.zip(item.numeric).map(((width, fixed)) => if fixed { (width + doc.gap) * 1pt } else { auto }),
+    columns: item.widths.map(width => (width + doc.gap) * 1pt),
     inset: (x: doc.gap / 2 * 1pt, y: 3.6pt),
     align: (x, y) => if item.numeric.at(x) { right } else { left } + if y == 0 { bottom } else { top },
     stroke: (x, y) => if y == 0 { (top: 0.7pt + ink, bottom: 0.4pt + ink) },
@@ -112,7 +114,7 @@
 #line(length: 100%, stroke: 0.5pt + rule)
 #if doc.contents { outline(title: none, depth: 1) }
 
-#for item in doc.blocks {
+#let shown(item) = {
   let kind = item.kind
   if kind == "heading" { heading(level: item.level, words(item.text)) }
   else if kind == "body" { par(words(item.text)) }
@@ -133,4 +135,10 @@
   }
   else if kind == "sign-off" { sign-off(item) }
   else { panic("unknown block " + kind) }
+}
+
+// A table with no title stays with the words that introduce it.
+#for (item, next) in doc.blocks.zip(doc.blocks.slice(calc.min(1, doc.blocks.len())) + ((kind: "end"),)) {
+  let introduces = item.kind in ("body", "lead") and next.kind == "table" and next.title == ""
+  if introduces { block(sticky: true, shown(item)) } else { shown(item) }
 }
