@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Literal
 
-from poisscal_engine.progress import Progress
+from poisscal_engine.progress import Progress, silent
+from r_crosscheck.locate import Place
 
 Outcome = Literal["passed", "failed", "not_run"]
 
@@ -14,12 +15,20 @@ class Requirement(Enum):
     """The names are stable, so that a validation plan can cite them."""
 
     R1 = "The installed files are the ones that were recorded."
-    R2 = "The libraries, R and geepack are present, in versions that PoissCal accepts."
+    R2 = "The libraries, R and geepack are present, and the libraries' versions are ones that PoissCal accepts."
     R3 = "Published results are reproduced."
-    R4 = "Results agree with geepack, for each working correlation and on awkward data."
+    R4 = "Results agree with geepack, across working correlations and on awkward data."
     R5 = "Input that cannot give a valid result is refused, with its cause."
     R6 = "Verification detects a wrong result."
     R7 = "Reports can be written, and a saved project gives the same results again."
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a case is run with. `r_home` is the R that the user has chosen, if any."""
+
+    progress: Progress = silent
+    r_home: Place = None
 
 
 @dataclass(frozen=True)
@@ -36,7 +45,7 @@ class Case:
 
     requirement: Requirement
     title: str
-    run: Callable[[Progress], Finding]
+    run: Callable[[Setting], Finding]
 
 
 def judged(passed: bool, evidence: str) -> Finding:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from poisscal_engine.phrases import counted, listed
 from poisscal_engine.progress import Progress
-from poisscal_engine.qualification.cases import Case, Finding, Requirement, judged
+from poisscal_engine.qualification.cases import Case, Finding, Requirement, Setting, judged
 from poisscal_engine.qualification.packages import Package, find, installed_packages, wheel_package
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -19,7 +19,7 @@ REWRITTEN_IN_USE = (".pyc", "lib/R/etc/Makeconf", "lib/R/etc/ldpaths", "lib/R/do
 """Python rewrites its bytecode; activating a conda environment or adding an R package rewrites the others."""
 
 
-def own_files(progress: Progress) -> Finding:
+def own_files(setting: Setting) -> Finding:
     """Those of the copy that is running, whatever else is installed."""
     distribution = find("poisscal")
     package = wheel_package(distribution) if distribution else None
@@ -29,7 +29,7 @@ def own_files(progress: Progress) -> Finding:
     present = (path for folder in folders for path in (ROOT / folder).rglob("*") if path.suffix in (".py", ".R"))
     if added := sorted({path.relative_to(ROOT).as_posix() for path in present} - set(package.hashes)):
         return Finding("failed", f"Code was added after installation: {listed(added)}. Install PoissCal again.")
-    return against_hashes([package], progress)
+    return against_hashes([package], setting.progress)
 
 
 def against_hashes(packages: Sequence[Package], progress: Progress) -> Finding:
@@ -86,6 +86,6 @@ CASES = (
     Case(
         Requirement.R1,
         "The files of the packages that it needs are unchanged.",
-        lambda progress: against_hashes(installed_packages(), progress),
+        lambda setting: against_hashes(installed_packages(), setting.progress),
     ),
 )

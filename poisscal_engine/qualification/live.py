@@ -1,0 +1,134 @@
+"""Fits that geepack repeats now, and wrong results that it must catch."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from poisscal_engine.analysis import AnalysisSpec, analyse
+from poisscal_engine.data import read_table
+from poisscal_engine.examples import CONSULTATIONS, EPILEPSY, INFECTIONS, Example
+from poisscal_engine.model import fit_model
+from poisscal_engine.phrases import listed
+from poisscal_engine.qualification.cases import Case, Finding, Requirement, Setting, judged
+from poisscal_engine.report.formatting import difference
+from poisscal_engine.spec import STRUCTURE_NAMES, Structure
+from poisscal_engine.verification import Verification
+from poisscal_engine.verification.translation import claim_of, problem_of
+from r_crosscheck import Solution, crosscheck
+from r_crosscheck.tolerances import TOLERANCES
+
+Change = Callable[[pd.DataFrame], pd.DataFrame]
+FAULT = 1e-4
+STRUCTURES: tuple[Structure, ...] = ("independence", "exchangeable", "ar1", "unstructured", "toeplitz")
+
+
+def verified_example(
+    setting: Setting, example: Example = EPILEPSY, change: Change = pd.DataFrame.copy, **choices: Any
+) -> Verification:
+    """An example, its table changed and its model varied, through the pipeline that users run."""
+    spec = AnalysisSpec(model=msgspec.structs.replace(example.spec, **choices))
+    analysis = analyse(change(read_table(example.path)), spec, setting.progress)
+    found = analysis.verified(setting.progress, r_home=setting.r_home).verification
+    assert found
+    return found
+
+
+def _agrees(title: str, example: Example, change: Change = pd.DataFrame.copy, **choices: Any) -> Case:
+    def run(setting: Setting) -> Finding:
+        found = verified_example(setting, example, change, **choices)
+        if found.verdict != "agrees":
+            return _unexpected(found)
+        largest = difference(max(one.difference or 0 for one in found.comparisons))
+        return Finding("passed", f"All {len(found.comparisons)} quantities agree; the largest difference is {largest}.")
+
+    return Case(Requirement.R4, title, run)
+
+
+def _caught(plant: Callable[[Solution], Solution], quantity: str, setting: Setting) -> Finding:
+    """The planted fault, and nothing else, must be what differs."""
+    fit = fit_model(read_table(EPILEPSY.path), EPILEPSY.spec, setting.progress)
+    found = crosscheck(problem_of(fit), plant(claim_of(fit)), r_home=setting.r_home, waiting=setting.progress)
+    if found.verdict != "differs":
+        return _unexpected(found)
+    return judged([one.quantity for one in found.comparisons if one.agrees is False] == [quantity], _verdict(found))
+
+
+def _unexpected(found: Verification) -> Finding:
+    if found.verdict == "not_run":
+        return Finding("not_run", "This case needs R and geepack.")
+    return Finding("failed", _verdict(found))
+
+
+def _verdict(found: Verification) -> str:
+    differing = [f"{one.item} ({TOLERANCES[one.quantity].title})" for one in found.comparisons if one.agrees is False]
+    verdict = f"The verdict is “{found.verdict.replace('_', ' ')}”{f', for {listed(differing)}' if differing else ''}."
+    return " ".join(filter(None, [verdict, found.message, *found.gaps]))
+
+
+def _disordered(table: pd.DataFrame) -> pd.DataFrame:
+    """Visits are weeks 3, 6, 9 and 12, which the alphabet would misorder."""
+    named = table.assign(person="P-" + table["person"].astype(str), year="Week " + (3 * table["year"]).astype(str))
+    return named.sample(frac=1, random_state=1)
+
+
+def _uneven(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(year=table["year"].map({1: 0, 2: 1, 3: 3, 4: 6}))
+
+
+def _thinned(table: pd.DataFrame) -> pd.DataFrame:
+    return table.sample(frac=0.6, random_state=2).sort_index()
+
+
+def _with_blanks(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(
+        consultations=table["consultations"].mask(table.index % 11 == 0),
+        age=table["age"].mask(table.index % 13 == 0),
+        weight=0.5 + table.index % 7 / 4,
+    )
+
+
+def _badly_scaled(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(age=2025 - table["age"], years=table["years"] * 31_557_600)
+
+
+def _last_off(values: np.ndarray) -> np.ndarray:
+    return np.append(values[:-1], values[-1] * (1 + FAULT))
+
+
+def _wrong_error(claim: Solution) -> Solution:
+    sandwich, *others = claim.errors
+    return replace(claim, errors=(replace(sandwich, se=_last_off(sandwich.se)), *others))
+
+
+CASES = (
+    *(_agrees(f"Consultations, {STRUCTURE_NAMES[one]}.", CONSULTATIONS, correlation=one) for one in STRUCTURES),
+    _agrees("Unevenly spaced visits, AR(1) in elapsed time.", CONSULTATIONS, _uneven, correlation="ar1-elapsed"),
+    _agrees("Epilepsy: an interaction, unequal exposure and one outlying patient.", EPILEPSY),
+    _agrees("Infections: ten clusters, with Mancl–DeRouen errors.", INFECTIONS, se="mancl-derouen"),
+    _agrees("Shuffled rows with text ids and visits, AR(1).", CONSULTATIONS, _disordered, correlation="ar1"),
+    _agrees("Skipped visits and single-row clusters, AR(1).", CONSULTATIONS, _thinned, correlation="ar1"),
+    _agrees("The same rows, unstructured.", CONSULTATIONS, _thinned, correlation="unstructured"),
+    _agrees("Weights, with blank counts and predictors.", CONSULTATIONS, _with_blanks, weights="weight"),
+    _agrees("A predictor near 2,000 and exposure in seconds.", CONSULTATIONS, _badly_scaled),
+    _agrees("A spline in age.", CONSULTATIONS, splines={"age": 3}),
+    Case(
+        Requirement.R6,
+        "One coefficient, made wrong by 0.01%, is caught.",
+        partial(_caught, lambda claim: replace(claim, estimates=_last_off(claim.estimates)), "estimate"),
+    ),
+    Case(
+        Requirement.R6,
+        "One standard error, made wrong by 0.01%, is caught.",
+        partial(_caught, _wrong_error, "sandwich"),
+    ),
+    Case(
+        Requirement.R6,
+        "A count of clusters, made wrong by one, is caught.",
+        partial(_caught, lambda claim: replace(claim, clusters=claim.clusters + 1), "clusters"),
+    ),
+)
