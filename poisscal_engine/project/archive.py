@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -81,7 +82,7 @@ def save_project(
 
     With `data_folder`, the data files go there, each only once, which makes repeated saves cheap.
     """
-    check_destination(path)
+    _check_destination(path)
     results = {name: project.stored(name) for name in project.analyses}
     sources = tuple(map(SourceRecord.of, project.sources))
     manifest = Manifest(
@@ -116,13 +117,6 @@ def save_project(
     for file in data_folder.iterdir():
         if file.name not in data:
             file.unlink(missing_ok=True)
-
-
-def check_destination(path: PathLike) -> None:
-    """Refuse to put a project in the place of another kind of file, such as the data."""
-    if os.path.exists(path) and Path(path).suffix.lower() != EXTENSION:
-        message = f"{quoted(path)} exists and is not a project, so it was left alone. End the name in {EXTENSION}."
-        raise OutputError(message, code="cannot_write")
 
 
 def open_project(path: PathLike, progress: Progress = silent, *, data_folder: Path | None = None) -> Project:
@@ -169,6 +163,17 @@ def _result_member(digest: str) -> str:
 
 def _checksum(manifest: bytes) -> bytes:
     return f"{sha256(manifest)}  {MANIFEST}\n".encode()
+
+
+def _check_destination(path: PathLike) -> None:
+    """Refuse to put a project in the place of another kind of file, such as the data."""
+    if not os.path.isfile(path) or Path(path).suffix.lower() == EXTENSION:
+        return
+    with suppress(ProjectError), read_members(path, silent) as container:
+        if container.holds(MANIFEST):
+            return
+    message = f"{quoted(path)} exists and is not a project, so it was left alone. End the name in {EXTENSION}."
+    raise OutputError(message, code="cannot_write")
 
 
 def _require_reopening(manifest: Manifest, members: Mapping[str, bytes], data: Mapping[str, bytes]) -> None:

@@ -21,14 +21,14 @@ def changed_options(old: Options | None, new: Options) -> str:
 
 def changed_steps(old: Sequence[Step], new: Sequence[Step]) -> Iterator[str]:
     """A sentence for each step removed or added, numbered in its own list. An edit is one of each."""
-    texts = [[spelled(step) for step in steps] for steps in (old, new)]
-    for change, old_start, old_end, start, end in SequenceMatcher(None, *texts, autojunk=False).get_opcodes():
+    matcher = SequenceMatcher(None, [*map(_spelled, old)], [*map(_spelled, new)], autojunk=False)
+    for change, old_start, old_end, start, end in matcher.get_opcodes():
         if change != "equal":
             yield from (f"Removed step {i + 1}: {old[i].describe()}." for i in range(old_start, old_end))
-            yield from (f"Added step {i + 1}: {new[i].describe()}. Stored as {texts[1][i]}" for i in range(start, end))
+            yield from (f"Added step {i + 1}: {new[i].describe()}." for i in range(start, end))
 
 
-def spelled(value: Any) -> str:
+def _spelled(value: Any) -> str:
     """As JSON, on one line."""
     return json.dumps(msgspec.to_builtins(value), ensure_ascii=False)
 
@@ -41,4 +41,4 @@ def _changes(old: Options, new: Options, prefix: str = "") -> Iterator[tuple[str
         elif before != after:
             if name == "terms":
                 before, after = format_terms(before), format_terms(after)
-            yield prefix + name, spelled(before), spelled(after)
+            yield prefix + name, _spelled(before), _spelled(after)

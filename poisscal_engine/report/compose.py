@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from poisscal_engine.analysis import Analysis, AnalysisSpec
-from poisscal_engine.data import Prepared, Reading, Source, read
+from poisscal_engine.data import Prepared, read
 from poisscal_engine.data.overview import flow_section
 from poisscal_engine.errors import OutputError
 from poisscal_engine.model import Fit
@@ -58,12 +58,6 @@ class Origin:
     def require_own(self, outcome: Outcome) -> None:
         """Refuse to put a result under the name of data or a specification that it did not come from."""
         self.project.require_own(self.name, outcome, self.prepared)
-
-    def files(self) -> list[tuple[Source, Reading]]:
-        """Each file that the analysis uses. A second file, which the steps do not use, is read again."""
-        main, *others = self.project.sources_of(self.name)
-        readings = dict(self.prepared.readings)
-        return [(source, readings.pop(source.name, None) or read(source)) for source in (main, *others)]
 
 
 def parts_of(outcome: Outcome) -> dict[str, str]:
@@ -168,7 +162,7 @@ def _about_data(outcome: Outcome, origin: Origin | None) -> Iterator[tuple[str, 
     if origin is None:
         yield "data", provenance.table_section(fit.table if fit else None, fit.spec.columns if fit else ())
         return
-    files = origin.files()
+    files = [(source, read(source)) for source in origin.project.sources_of(origin.name)]
     yield "data", provenance.source_section(files)
     yield "reading", provenance.reading_section(files)
     yield "steps", provenance.steps_section(origin.project.steps)

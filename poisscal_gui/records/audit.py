@@ -1,6 +1,6 @@
 """The audit trail, newest entry first, under its state and the results that the project stores."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSortFilterProxyModel, Qt
 from PySide6.QtGui import QShowEvent
@@ -12,7 +12,7 @@ from poisscal_engine.report.sections.audit import ENTRY_COLUMNS, entry_cells, en
 from poisscal_gui.document import DocumentView
 from poisscal_gui.widgets import column, described, tooltip
 
-Index = QModelIndex | QPersistentModelIndex
+Index: TypeAlias = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 
 
@@ -75,6 +75,7 @@ class AuditView(QWidget):
         self.table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.verticalHeader().hide()
+        self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
         header = self.table.horizontalHeader()
         header.setStretchLastSection(True)
         header.setHighlightSections(False)
@@ -92,7 +93,7 @@ class AuditView(QWidget):
         splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         splitter.addWidget(self.state)
         splitter.addWidget(entries)
-        splitter.setSizes([230, 390])
+        splitter.setSizes([270, 350])
         self.setLayout(column(splitter))
 
     def show_trail(self, project: Project) -> None:

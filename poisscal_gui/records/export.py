@@ -63,6 +63,7 @@ class ExportDialog(RecordsDialog):
 
         what = QGroupBox("What to export")
         grid = QGridLayout(what)
+        grid.setHorizontalSpacing(20)
         grid.setColumnStretch(1, 1)
         self.kinds: dict[str, QRadioButton] = {}
         for kind in KINDS if fitted else ("report", "tables", "results"):
@@ -74,6 +75,7 @@ class ExportDialog(RecordsDialog):
 
         self._sections = QGroupBox("Sections of the report")
         grid = QGridLayout(self._sections)
+        grid.setHorizontalSpacing(20)
         self.parts = {key: described(QCheckBox(title), title) for key, title in parts_of(outcome).items()}
         height = -(-len(self.parts) // 3)
         for place, box in enumerate(self.parts.values()):

@@ -198,7 +198,7 @@ class ProjectFiles(QObject):
             text = f"Your work could not be recovered after a crash, so save it often. {error}"
             message_box(self._window, "No recovery copy is being kept", text).open()
 
-    def _ask(self, title: str, text: str, *choices: tuple[str, Role, Then | None]) -> None:
+    def _ask(self, title: str, text: str, *choices: tuple[str, QMessageBox.ButtonRole, Then | None]) -> None:
         """The first choice is the default, and the last is what Escape does."""
         box = message_box(self._window, title, text)
         buttons = [box.addButton(name, role) for name, role, _ in choices]
