@@ -20,14 +20,18 @@ SCOPE = (
 def qualification_document(run: Qualification) -> Document:
     """The verdict first, then each case under its requirement."""
     time = readable_time(run.time)
-    packages = Table("", (Column("Package"), Column("Version"), Column("Installed by")), run.packages)
+    packages = tuple(
+        Paragraph(f"By {installer}: {', '.join(names)}.")
+        for installer in ("pip", "conda")
+        if (names := [f"{name} {version}" for name, version, by in run.packages if by == installer])
+    )
     sections = (
         summary_section(run),
         cases_section(run),
         Section("qualification-scope", "What this report shows", tuple(map(Paragraph, SCOPE))),
         Section("qualification-about", "Installation", (Facts(tuple(Fact(*one) for one in run.about.items())),)),
+        Section("qualification-packages", "Installed packages", packages, folded=True),
         sign_off_section(),
-        Section("qualification-packages", "Installed packages", (packages,), folded=True),
     )
     subtitle = f"PoissCal {run.about['PoissCal']} on {run.about['Computer']}, {time}"
     return Document("Qualification report", sections, subtitle, footer=f"Qualification of {subtitle}")
