@@ -63,8 +63,10 @@ def _undefined(number: Number) -> str:
 
 def _cell(cell: Cell, tag: str, style: str) -> str:
     if isinstance(cell, Number) and math.isfinite(cell.value):
-        value = _field(cell)  # for Excel and for LibreOffice
-        return f'<td x:num="{value}" sdval="{value}" style="{_CELL}{style}">{escape(plain_text(cell))}</td>'
+        value = _field(cell)  # x: is for Excel, and sd for LibreOffice
+        return (
+            f'<td x:num="{value}" sdval="{value}" sdnum="1033;" style="{_CELL}{style}">{escape(plain_text(cell))}</td>'
+        )
     return f'<{tag} x:str sdnum="1033;0;@" style="{_CELL}{_AS_TEXT}{style}">{_text(cell_text(cell))}</{tag}>'
 
 

@@ -42,9 +42,7 @@ class TableBlock(Captioned):
         self.grid = _Grid(self, table, row_help)
         self.grid.setAccessibleName(table.title or name)
         self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        copy = self.grid.addAction("Copy table", self.copy)
-        copy.setShortcut(QKeySequence.StandardKey.Copy)
-        copy.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        self.grid.addAction("Copy table", self.copy)
         if has_headings(table):
             self.add_link("Copy", f"Copy {table.title or name}", self.copy, "Copy this table for Word or Excel.")
         else:
