@@ -6,7 +6,6 @@ from functools import partial
 
 from PySide6.QtWidgets import QApplication
 
-from poisscal_gui.jobs import Jobs
 from poisscal_gui.menus import PAGES, Menus
 from poisscal_gui.opening import Opening
 from poisscal_gui.widgets import literal
@@ -24,12 +23,12 @@ class _Command:
 class Commands:
     """All of them need an open project, and none applies while another is being opened."""
 
-    def __init__(self, menus: Menus, jobs: Jobs, workspace: Workspace, opening: Opening) -> None:
-        self._menus, self._jobs, self._workspace, self._opening = menus, jobs, workspace, opening
+    def __init__(self, menus: Menus, workspace: Workspace, opening: Opening) -> None:
+        self._menus, self._workspace, self._opening = menus, workspace, opening
         history, edits, pages, live = workspace.history, workspace.edits, workspace.pages, workspace.live
         self._commands = {
-            "save": _Command(opening.save),
-            "save_as": _Command(opening.save_as),
+            "save": _Command(lambda: opening.files.save(history.project)),
+            "save_as": _Command(lambda: opening.files.save_as(history.project)),
             "export": _Command(workspace.export, lambda: workspace.exportable),
             "close": _Command(opening.close),
             "undo": _Command(history.undo, lambda: history.undoable),
@@ -48,8 +47,8 @@ class Commands:
             "switch_side": _Command(workspace.switch_side),
             **{key: _Command(partial(pages.turn_to, key), partial(pages.offers, key)) for key in PAGES},
         }
-        for name, command in self._commands.items():
-            menus.actions[name].triggered.connect(lambda _checked=False, command=command: command.run())
+        for name in self._commands:
+            menus.actions[name].triggered.connect(lambda _checked=False, name=name: self._run(name))
         menus.data.addSeparator()
         self._steps = menus.data.addMenu(pages.data.step_menu)
 
@@ -63,6 +62,12 @@ class Commands:
         for name, change in (("undo", history.undoable), ("redo", history.redoable)):
             short = change if len(change) <= LONGEST_NAME else change[:LONGEST_NAME] + "…"
             actions[name].setText(f"&{name.title()}{': ' if change else ''}{literal(short)}")
+
+    def _run(self, name: str) -> None:
+        if name not in ("undo", "redo", "copy"):
+            self._workspace.confirm_typing()
+        if self._commands[name].applies():
+            self._commands[name].run()
 
     def _copy(self) -> None:
         """The innermost widget around the focus that can copy does so."""

@@ -26,7 +26,7 @@ from poisscal_engine.verification import estimate_seconds, suggested_sample
 from poisscal_gui import settings
 from poisscal_gui.history import History
 from poisscal_gui.jobs import Jobs
-from poisscal_gui.suggest import suggest_roles
+from poisscal_gui.suggest import Suggestion, suggest
 
 PREPARE, ANALYSE, VERIFY = "prepare", "analyse", "verify"
 PAUSE_MILLISECONDS = 60  # after an edit, before the refit
@@ -41,7 +41,7 @@ class Data:
 
     prepared: Prepared | None = None
     columns: Mapping[str, ColumnSummary] = field(default_factory=dict)
-    suggested: dict[str, str] = field(default_factory=dict)
+    suggested: Suggestion = field(default_factory=Suggestion)
     error: PoisscalError | None = None
 
 
@@ -271,7 +271,11 @@ class _Run:
 
 def _prepare(project: Project, progress: Progress) -> Data:
     prepared = project.prepare(progress)
-    return Data(prepared, describe_columns(prepared.table, progress), suggest_roles(prepared.table))
+    columns = describe_columns(prepared.table, progress)
+    for name, description in prepared.readings[project.sources[0].name].descriptions.items():
+        if description and name in columns:
+            columns[name] = replace(columns[name], values=f"{description}. {columns[name].values}")
+    return Data(prepared, columns, suggest(prepared.table))
 
 
 def _verified(

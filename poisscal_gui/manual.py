@@ -13,7 +13,20 @@ from poisscal_gui import theme
 from poisscal_gui.widgets import column, described, row
 
 FOLDER = Path(poisscal_docs.__file__).parent
-FIRST_PAGES = ("guide", "data", "answers", "calibration", "verification", "reports", "projects", "methods")
+FIRST_PAGES = (
+    "guide",
+    "data",
+    "answers",
+    "calibration",
+    "verification",
+    "reports",
+    "projects",
+    "problems",
+    "methods",
+    "errors",
+    "commands",
+    "python",
+)
 IMAGE_WIDTH = 700
 _PAGE = Qt.ItemDataRole.UserRole
 

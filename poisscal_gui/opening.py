@@ -26,7 +26,7 @@ class Opening:
         self._window, self._jobs, self._workspace = window, jobs, workspace
         self._history = workspace.history
         self.files = ProjectFiles(window, jobs)
-        self._example = False
+        self._fresh = False
         self._history.changed.connect(self._keep)
 
     @property
@@ -35,8 +35,8 @@ class Opening:
 
     @property
     def unsaved(self) -> bool:
-        """Whether leaving would lose anything. An example that has only been looked at is nothing to lose."""
-        untouched = self._example and not self._history.undoable and not self.files.path
+        """Whether leaving would lose anything. A file that has only been looked at is nothing to lose."""
+        untouched = self._fresh and not self._history.undoable and not self.files.path
         return not untouched and self.files.unsaved(self._history.project)
 
     def ask(self) -> None:
@@ -54,10 +54,10 @@ class Opening:
             self._import(path, imported)
 
     def open_example(self, example: Example) -> None:
-        self._import(example.path, lambda source: self._start(source, AnalysisSpec(model=example.spec), example=True))
+        self._import(example.path, lambda source: self._start(source, AnalysisSpec(model=example.spec)))
 
     def paste(self) -> None:
-        self._import(None, lambda source: self._start(source, AnalysisSpec()))
+        self._import(None, lambda source: self._start(source, AnalysisSpec(), fresh=False))
 
     def offer_recovery(self) -> None:
         self.files.offer_recovery(self._begin)
@@ -65,17 +65,9 @@ class Opening:
     def close(self) -> None:
         def closed() -> None:
             self.files.start()
-            self._history.begin(Project())
+            self._begin(Project())
 
         self.leave(closed)
-
-    def save(self) -> None:
-        self._workspace.confirm_typing()
-        self.files.save(self._history.project)
-
-    def save_as(self) -> None:
-        self._workspace.confirm_typing()
-        self.files.save_as(self._history.project)
 
     def leave(self, proceed: Callable[[], object]) -> None:
         """Call `proceed` once the work in hand is saved, or given up."""
@@ -92,11 +84,10 @@ class Opening:
     def _import(self, path: Path | None, done: Callable[[Source], object]) -> None:
         self.leave(lambda: open_source(self._window, self._jobs, path, done, OPEN))
 
-    def _start(self, source: Source, spec: AnalysisSpec, *, example: bool = False) -> None:
+    def _start(self, source: Source, spec: AnalysisSpec, *, fresh: bool = True) -> None:
         self.files.start()
-        self._begin(Project.of([source], (), spec), example=example)
+        self._begin(Project.of([source], (), spec), fresh=fresh)
 
-    def _begin(self, project: Project, *, example: bool = False) -> None:
-        self._example = example
-        self._history.begin(project)
-        self._workspace.arrive()
+    def _begin(self, project: Project, *, fresh: bool = False) -> None:
+        self._fresh = fresh
+        self._workspace.begin(project)

@@ -13,11 +13,11 @@ from poisscal_gui.jobs import Jobs
 from poisscal_gui.live import Live
 from poisscal_gui.menus import PAGES
 from poisscal_gui.records import AuditView
-from poisscal_gui.widgets import column, described, row, styled, tooltip
+from poisscal_gui.widgets import column, described, row, rule, styled, tooltip
 
 MODEL_PAGES = ("results", "verification", "compare")
-SECTION_TOPICS = {"ratios": "guide#read-the-results", "errors": "methods#standard-errors"}
-SECTION_TOPICS |= dict.fromkeys(("model", "convention"), "methods")
+SECTION_TOPICS = {"ratios": "guide#read-the-results", "errors": "errors"}
+SECTION_TOPICS |= {"model": "methods", "convention": "methods", "state": "problems"}
 SECTION_TOPICS |= dict.fromkeys(
     ("tests", "rates", "curves", "predictions", "correlations", "models", "influence", "cluster"), "answers"
 )
@@ -45,9 +45,7 @@ class Pages(QFrame):
             self._stack.addWidget(widgets[key])
         bar = row(self.tabs, None, *corner)
         bar.setContentsMargins(8, 4, 10, 0)
-        line = styled(QFrame(), "rule")
-        line.setFixedHeight(1)
-        styled(self, "page").setLayout(column(bar, line, self._stack, spacing=0))
+        styled(self, "page").setLayout(column(bar, rule(), self._stack, spacing=0))
         self.tabs.currentChanged.connect(self._turned)
 
     @property
@@ -55,7 +53,7 @@ class Pages(QFrame):
         return list(PAGES)[self.tabs.currentIndex()]
 
     def offers(self, key: str) -> bool:
-        return self.tabs.isTabVisible(list(PAGES).index(key))
+        return self.tabs.isTabEnabled(list(PAGES).index(key))
 
     def turn_to(self, key: str) -> None:
         if self.offers(key):
@@ -63,7 +61,7 @@ class Pages(QFrame):
 
     def topic(self) -> str:
         """Of the manual, for the part of the page in view."""
-        keys = self.views[self.current].current_keys() if self.current == "results" else ()
+        keys = self.views["results"].current_keys() if self.current == "results" else ()
         return next((SECTION_TOPICS[key] for key in keys if key in SECTION_TOPICS), PAGES[self.current].topic)
 
     def show_rows(self, cluster: str) -> None:
@@ -79,7 +77,11 @@ class Pages(QFrame):
         if not has_model and self.current in MODEL_PAGES:
             self.turn_to("calibration")
         for key in MODEL_PAGES:
-            self.tabs.setTabVisible(list(PAGES).index(key), has_model)
+            self.tabs.setTabEnabled(list(PAGES).index(key), has_model)
+        stopped = any(each and each.error for each in (self._live.data, self._live.result))
+        self.tabs.setTabText(
+            list(PAGES).index("results"), PAGES["results"].title + (" (!)" if stopped and has_model else "")
+        )
         subject = self._history.beginnings, name
         turned, self._subject = subject != self._subject, subject
         for key, view in self.views.items():

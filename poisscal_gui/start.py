@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QSizePolicy, QWi
 
 from poisscal_engine.examples import EXAMPLES, Example
 from poisscal_gui import settings
-from poisscal_gui.widgets import button, column, described, label, row, styled
+from poisscal_gui.widgets import Button, button, column, described, label, row, styled
 
 WIDTH = 940
 RECENT_SHOWN = 5
 
 
-class _Tile(QPushButton):
+class _Tile(Button):
     """A button as large as the labels laid out in it."""
 
     def __init__(self, example: Example) -> None:

@@ -1,12 +1,14 @@
 """Likely roles for a table's columns, from their names and values. They are only ever offered, never assumed."""
 
 import re
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import pandas as pd
 
 SAMPLE_ROWS = 20_000
 SAMPLE_COLUMNS = 200
+MOST_TIMES = 5
 
 # Words in a column's name that hint at a role, strongest first.
 _HINTS = {
@@ -15,9 +17,29 @@ _HINTS = {
     "cluster": "cluster subject patient participant person id usubjid subjid pid siteid site centre center hospital "
     "clinic practice ward school household family firm company provider county region state unit",
     "time": "visit period wave occasion time week month quarter year day date",
-    "exposure": "exposure offset persontime personyears pyears py pyrs followup risk duration population pop weeks "
-    "days months years hours nights miles km service length",
+    "exposure": "exposure offset persontime personyears pyears py pyrs followup risk duration trtdur population "
+    "pop weeks days months years hours nights miles km service length",
 }
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """`wide` names columns that look like one count at several visits; such a table needs reshaping before any role."""
+
+    roles: dict[str, str] = field(default_factory=dict)
+    wide: tuple[str, ...] = ()
+
+
+def suggest(table: pd.DataFrame) -> Suggestion:
+    """What to offer for a table that has no model yet."""
+    roles, rows = suggest_roles(table), table.iloc[:SAMPLE_ROWS, :SAMPLE_COLUMNS]
+    series: dict[str, list[str]] = {}
+    for name in rows.columns:
+        if rows[name].dtype.kind in "if" and rows[name].min() >= 0 and _counts(rows[name]) and rows[name].max() > 1:
+            series.setdefault(re.sub(r"\d+", "#", name), []).append(name)
+    longest = max(series.values(), key=len, default=[])
+    is_long = "time" in roles or roles.get("count") not in (None, *longest)
+    return Suggestion(wide=tuple(longest)) if len(longest) > 1 and not is_long else Suggestion(roles)
 
 
 def suggest_roles(table: pd.DataFrame) -> dict[str, str]:
@@ -34,11 +56,15 @@ def suggest_roles(table: pd.DataFrame) -> dict[str, str]:
             roles[role] = choice
 
     repeated = [name for name in free() if _repeats(rows[name], whole=len(table) <= SAMPLE_ROWS)]
-    in_runs = [name for name in repeated if _stands_in_runs(rows[name]) and _rank("time", name) is None]
-    take("cluster", repeated, next(iter(in_runs), None))
+    times = [name for name in free() if _rank("time", name) is not None][:MOST_TIMES]
+
+    def times_of(cluster: str) -> list[str]:
+        return [name for name in times if name != cluster and not rows.duplicated([cluster, name]).any()]
+
+    unnamed = (name for name in repeated if name not in times and (_stands_in_runs(rows[name]) or times_of(name)))
+    take("cluster", repeated, next(unnamed, None))
     if "cluster" in roles:
-        named = [name for name in free() if _rank("time", name) is not None]
-        take("time", [name for name in named if not rows.duplicated([roles["cluster"], name]).any()])
+        take("time", times_of(roles["cluster"]))
     numbers = [name for name in free() if rows[name].dtype.kind in "if" and rows[name].min() >= 0]
     take("exposure", [name for name in numbers if rows[name].gt(0).mean() > 0.8 and not _logged(name)])
     counts = [name for name in numbers if name in free() and _counts(rows[name]) and _rank("cluster", name) is None]
@@ -48,7 +74,9 @@ def suggest_roles(table: pd.DataFrame) -> dict[str, str]:
 
 
 def _words(name: str) -> list[str]:
-    return re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    """'wardFalls_2' is ward and falls; 'AGEGR1N' is one word."""
+    words = re.findall(r"[a-z][a-z0-9]*", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    return [word.rstrip("0123456789") for word in words]
 
 
 def _rank(role: str, name: str) -> int | None:

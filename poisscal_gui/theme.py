@@ -104,6 +104,7 @@ QPushButton[role="tile"] { border-radius: 8px; padding: 0; }
 QPushButton[role="tile"]:hover { border-color: $accent; }
 QPushButton[role="fold"] { background: transparent; border: 1px solid transparent; border-top-color: $border;
     border-radius: 0; padding: 7px 2px; font-weight: 600; text-align: left; }
+QPushButton[role="fold"][first="true"] { border-top-color: transparent; }
 QPushButton[role="fold"]:hover { background: $accent_tint; }
 QPushButton[role="fold"]:focus { border-color: $accent; }
 QPushButton[tone] { border-radius: 12px; border-color: transparent; padding: 4px 12px; font-weight: 600; }
@@ -117,6 +118,8 @@ QListWidget[role="box"]:focus { border-color: $accent; }
 QTabBar[role="pages"]::tab { background: transparent; color: $muted; padding: 9px 13px 7px;
     border-bottom: 3px solid transparent; }
 QTabBar[role="pages"]::tab:hover { color: $text; }
+QTabBar[role="pages"]::tab:disabled { color: $border; }
+QTabBar[role="pages"]::tab:selected:focus { background: $accent_tint; }
 QTabBar[role="pages"]::tab:selected { color: $text; border-bottom-color: $accent; }
 QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
 QLineEdit { background: $base; border: 1px solid $border; border-radius: 4px; padding: 2px 3px; }
@@ -126,6 +129,15 @@ QAbstractSpinBox QLineEdit, QComboBox QLineEdit { border: none; padding: 0; }
 QCheckBox::indicator:unchecked, QRadioButton::indicator:unchecked, QAbstractItemView::indicator:unchecked {
     width: 12px; height: 12px; background: $base; border: 1px solid $disabled; border-radius: 2px; }
 QRadioButton::indicator:unchecked { border-radius: 7px; }
+QScrollBar { background: transparent; border: none; }
+QScrollBar:vertical { width: 13px; }
+QScrollBar:horizontal { height: 13px; }
+QScrollBar::handle { background: $disabled; border-radius: 3px; margin: 3px; min-height: 28px; min-width: 28px; }
+QScrollBar::handle:vertical { min-width: 0; }
+QScrollBar::handle:horizontal { min-height: 0; }
+QScrollBar::handle:hover { background: $muted; }
+QScrollBar::handle:disabled, QScrollBar::add-page, QScrollBar::sub-page { background: transparent; }
+QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
 QSplitter::handle { background: $border; }
 QStatusBar { border-top: 1px solid $border; }
 QStatusBar::item { border: none; }

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QPushButton, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 
 from poisscal_engine.phrases import counted
 from poisscal_engine.report.sections.verification import verdict_banner
 from poisscal_gui import files, settings
 from poisscal_gui.live import CHEAP_SECONDS, Live
-from poisscal_gui.widgets import button, column, described, label, literal, row, styled
+from poisscal_gui.widgets import Button, button, column, described, label, literal, row, styled
 
 MARKS = {"good": "✓", "caution": "!", "bad": "✗", "neutral": "○"}
 FEWEST_SAMPLED = 10
@@ -25,7 +25,7 @@ def wait_in_words(seconds: float) -> str:
     return "days"
 
 
-class Badge(QPushButton):
+class Badge(Button):
     """The verdict on the analysis in view, in words, with a mark and a colour."""
 
     def show_state(self, live: Live) -> None:

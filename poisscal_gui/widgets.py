@@ -5,10 +5,31 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLabel, QLayout, QMessageBox, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QMessageBox,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 W = TypeVar("W", bound=QWidget)
 L = TypeVar("L", bound=QBoxLayout)
+
+
+class Button(QPushButton):
+    """A button that Enter presses while it has the focus, as Space does."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.click()
+        else:
+            super().keyPressEvent(event)
 
 
 def styled(widget: W, value: str, name: str = "role") -> W:
@@ -52,11 +73,18 @@ def label(text: str = "", role: str = "", *, wrap: bool = True) -> QLabel:
 
 def button(text: str, clicked: Callable[[], object], help: str = "", role: str = "") -> QPushButton:
     """Roles: primary, link."""
-    widget = described(QPushButton(literal(text)), text, help)
+    widget = described(Button(literal(text)), text, help)
     widget.setProperty("role", role)
     widget.setAutoDefault(False)
     widget.clicked.connect(lambda: clicked())
     return widget
+
+
+def rule() -> QFrame:
+    """A thin horizontal line."""
+    line = styled(QFrame(), "rule")
+    line.setFixedHeight(1)
+    return line
 
 
 def row(*items: QWidget | QLayout | None, spacing: int = 8, margin: int = 0) -> QHBoxLayout:

@@ -196,7 +196,7 @@ class MainWindow(QMainWindow):
 
         self.workspace = Workspace(self.jobs)
         self.opening = Opening(self, self.jobs, self.workspace)
-        self._commands = Commands(self.menus, self.jobs, self.workspace, self.opening)
+        self._commands = Commands(self.menus, self.workspace, self.opening)
         self._stack.addWidget(self.workspace)
         self.loaded = True
         for signal in (self.workspace.changed, self.opening.files.changed):

@@ -10,15 +10,17 @@ from PySide6.QtWidgets import QApplication, QInputDialog, QLineEdit, QMenu, QSpl
 
 from poisscal_engine.analysis import AnalysisSpec
 from poisscal_engine.data import Source
+from poisscal_engine.data.steps import WideToLong
 from poisscal_engine.errors import PoisscalError
 from poisscal_engine.notices import Remedy
 from poisscal_engine.phrases import quoted
-from poisscal_engine.project import Export
+from poisscal_engine.project import Export, Project
 from poisscal_gui import files, settings, states
 from poisscal_gui.choices.fields import ANOTHER_FILE, ComboBox, Context
 from poisscal_gui.choices.panel import ChoicesPanel
 from poisscal_gui.comparing import Comparing
 from poisscal_gui.data import FILE_FILTER, open_source
+from poisscal_gui.data.forms import FORMS
 from poisscal_gui.edits import Edits
 from poisscal_gui.history import History
 from poisscal_gui.jobs import Jobs
@@ -26,7 +28,7 @@ from poisscal_gui.live import CHEAP_SECONDS, Live, is_complete
 from poisscal_gui.pages import Pages
 from poisscal_gui.records import CodeDialog, ExportDialog
 from poisscal_gui.verifying import Badge, Verifying
-from poisscal_gui.widgets import button, column, described, literal, row
+from poisscal_gui.widgets import button, column, described, literal, row, rule
 
 CHOICES_WIDTH = 430
 FURTHER_FILE = "further-file"
@@ -69,9 +71,9 @@ class Workspace(QSplitter):
         self.pages = Pages(self.history, self.live, self.comparing, jobs, self.badge, self.export_button)
         top = row(self.analyses, duplicate)
         top.setStretch(0, 1)
-        top.setContentsMargins(12, 8, 12, 2)
+        top.setContentsMargins(12, 6, 12, 6)
         left = QWidget()
-        left.setLayout(column(top, self.choices, spacing=0))
+        left.setLayout(column(top, rule(), self.choices, spacing=0))
         self.addWidget(left)
         self.addWidget(self.pages)
         self.setStretchFactor(1, 1)
@@ -81,6 +83,7 @@ class Workspace(QSplitter):
         self.analyses.picked.connect(self.history.view)
         self.badge.clicked.connect(lambda: self.pages.turn_to("verification"))
         self.choices.edited.connect(self._edit)
+        self.choices.suggestion.reshape_asked.connect(lambda: self.pages.data.steps.add_wanted.emit(FORMS[WideToLong]))
         self.pages.data.source_changed.connect(self.edits.set_source)
         self.pages.data.steps_changed.connect(self.edits.set_steps)
         for view in self.pages.views.values():
@@ -109,12 +112,10 @@ class Workspace(QSplitter):
 
     def export(self) -> None:
         """Open the export dialog, once the results and a quick verdict that are on their way have come."""
-        self.confirm_typing()
         self._export_for = self._in_view()
         self._show()
 
     def show_code(self) -> None:
-        self.confirm_typing()
         dialog = CodeDialog(self, self._jobs, self.history.project, self.history.name)
         dialog.exported.connect(self._exported)
         dialog.open()
@@ -135,10 +136,15 @@ class Workspace(QSplitter):
         dialog.textValueSelected.connect(self._rename)
         dialog.open()
 
-    def arrive(self) -> None:
-        """Begin on other work: at its results if it has a model, or else at its rows."""
+    def begin(self, project: Project) -> None:
+        """Turn to other work: to its results if it has a model, or else to its rows."""
+        self.cancel()  # a file that was still being read for the old work must not land in the new
+        self.history.begin(project)
+        if not project.analyses:
+            return
         self.choices.variables.search.clear()
         self.pages.turn_to("results" if self.complete else "data")
+        (self.pages.views["results"] if self.complete else self.choices.variables.search).setFocus()
 
     def switch_side(self) -> None:
         (self.analyses if self.pages.isAncestorOf(QApplication.focusWidget() or self) else self.pages.tabs).setFocus()
@@ -209,7 +215,7 @@ class Workspace(QSplitter):
         context = Context(self.edits.spec, self._columns[1], tuple(source.name for source in project.sources[1:]))
         self.analyses.show_choices({name: name for name in project.analyses}, self.history.name)
         self.pages.show_state()
-        self.choices.show_choices(context, data.suggested if data else {}, self.pages.current)
+        self.choices.show_choices(context, data.suggested if data else None, self.pages.current)
         self.verifying.show_state()
         self.badge.show_state(self.live)
         self.badge.setVisible(context.has_model)

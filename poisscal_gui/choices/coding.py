@@ -9,7 +9,7 @@ from poisscal_engine.data import ColumnSummary
 from poisscal_engine.phrases import quoted
 from poisscal_engine.spec import ModelSpec
 from poisscal_gui.choices.fields import LABEL_WIDTH, ComboBox, Context
-from poisscal_gui.widgets import column, described, label, row
+from poisscal_gui.widgets import column, described, label
 
 LINE, CATEGORIES = 1, 0  # any other shape is a spline's degrees of freedom
 SPLINE_SIZES = (2, 3, 4, 5, 6, 8, 10)
@@ -68,8 +68,8 @@ class Coding(QWidget):
             shape.picked.connect(partial(self._shape, name))
             reference.picked.connect(partial(self._reference, name))
             title = label(name)
-            title.setFixedWidth(LABEL_WIDTH * 2 // 3)
-            self._layout.addRow(title, row(shape, reference, spacing=4))
+            title.setFixedWidth(LABEL_WIDTH)
+            self._layout.addRow(title, column(shape, reference, spacing=3))
 
     def _shape(self, name: str, shape: int) -> None:
         model = self._model

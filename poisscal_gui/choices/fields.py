@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
 
 from poisscal_engine.data import ColumnSummary
@@ -92,6 +92,15 @@ class ComboBox(QComboBox):
         event.ignore()
 
 
+class LineEdit(QLineEdit):
+    """A text box that leaves Undo and Redo to the window, unless it holds typing that has not been confirmed."""
+
+    def event(self, event: QEvent) -> bool:
+        keys = (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)
+        undoing = isinstance(event, QKeyEvent) and any(map(event.matches, keys))
+        return False if undoing and not self.isModified() else super().event(event)
+
+
 class Choice(Field):
     """One of several values."""
 
@@ -144,7 +153,7 @@ class Typed(Field):
     ) -> None:
         super().__init__(name, title, when)
         self._spelling, self._shown = spelling, ""
-        self.edit = described(QLineEdit(placeholderText=hint), title, help)
+        self.edit = described(LineEdit(placeholderText=hint), title, help)
         self.problem = label(role="bad")
         self.problem.hide()
         self.widget = described(QWidget(), title, help)
@@ -160,9 +169,9 @@ class Typed(Field):
 
     def _confirm(self) -> None:
         typed = self.edit.text().strip()
+        self.edit.setText(self._shown)
         if typed == self._shown:
             return
-        self.edit.setText(self._shown)
         try:
             value = self._spelling.parse(typed)
         except ValueError as error:

@@ -1,8 +1,8 @@
 """A group of options that stays folded away until asked for."""
 
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtWidgets import QWidget
 
-from poisscal_gui.widgets import column, described, literal, styled
+from poisscal_gui.widgets import Button, column, described, literal, styled
 
 
 class Fold(QWidget):
@@ -11,7 +11,7 @@ class Fold(QWidget):
     def __init__(self, title: str, body: QWidget, help: str, topic: str, *, opened: bool = False) -> None:
         super().__init__()
         self.title, self.body, self._changed = title, body, 0
-        self.heading = styled(described(QPushButton(), title, help), "fold")
+        self.heading = styled(described(Button(), title, help), "fold")
         self.heading.setCheckable(True)
         self.heading.setChecked(opened)
         self.heading.toggled.connect(self._show)

@@ -155,7 +155,7 @@ class _EntryDelegate(QStyledItemDelegate):
         painter.drawText(
             QRect(area.x() + 2, area.y(), TAG_WIDTH, area.height()), Qt.AlignmentFlag.AlignCenter, entry.tag
         )
-        area.setLeft(area.left() + TAG_WIDTH + 5)
+        area.setLeft(area.left() + (TAG_WIDTH if entry.tag else 0) + 5)
         if name_width + painter.fontMetrics().horizontalAdvance(entry.note) + 6 < area.width():
             painter.drawText(area, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, entry.note)
         painter.setFont(option.font)

@@ -4,41 +4,17 @@ from msgspec.structs import asdict
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
-from poisscal_engine.phrases import listed, quoted
 from poisscal_engine.report.sections.model import model_sentence
 from poisscal_gui.choices import answer_options, calibration_options, model_options
 from poisscal_gui.choices.coding import Coding
 from poisscal_gui.choices.fields import Context, Field, Form
 from poisscal_gui.choices.fold import Fold
+from poisscal_gui.choices.offer import Offer
 from poisscal_gui.choices.variables import Variables
-from poisscal_gui.widgets import button, column, described, label, row, styled
+from poisscal_gui.suggest import Suggestion
+from poisscal_gui.widgets import column, described, label, rule
 
 MINIMUM_WIDTH = 400
-
-
-class Suggestion(QFrame):
-    """Likely roles, which take effect only if the user confirms them."""
-
-    confirmed = Signal(object)
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._roles: dict[str, str] = {}
-        self._dismissed: dict[str, str] = {}
-        self.text = label()
-        self.confirm = button("Use these", lambda: self.confirmed.emit(self._roles), "Fill in these roles.", "primary")
-        self.dismiss = button("I'll choose", self._dismiss, "Hide the suggestion.")
-        styled(self, "note").setLayout(column(self.text, row(self.confirm, self.dismiss, None), margin=10))
-
-    def offer(self, roles: dict[str, str]) -> None:
-        """Show the roles, unless there are none or they have been turned down."""
-        self._roles = roles
-        self.text.setText(f"Likely roles: {listed([f'{quoted(name)} as the {role}' for role, name in roles.items()])}.")
-        self.setVisible(bool(roles) and roles is not self._dismissed)
-
-    def _dismiss(self) -> None:
-        self._dismissed = self._roles
-        self.hide()
 
 
 class ChoicesPanel(QScrollArea):
@@ -54,13 +30,14 @@ class ChoicesPanel(QScrollArea):
         self.folds: dict[str, Fold] = {}
         self._forms: dict[Fold, tuple[Form | Coding, ...]] = {}
         self._page = ""
-        self.suggestion, self.variables, self.coding = Suggestion(), Variables(), Coding()
+        self.suggestion, self.variables, self.coding = Offer(), Variables(), Coding()
         self.sentence = described(label(role="muted"), "The model in words")
         self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.correlation = Form("model", model_options.correlation_fields())
         self.correlation.setProperty("topic", "guide#choose-the-working-correlation")
         self.model = QWidget()
-        self.model.setLayout(column(self.suggestion, self.variables, self.correlation, self.sentence))
+        self._model_rule = rule()
+        self.model.setLayout(column(self._model_rule, self.suggestion, self.variables, self.correlation, self.sentence))
         self.model.setContentsMargins(0, 6, 0, 8)
 
         self.verifying = Fold("Verification", verifying, "How R checks the fit.", "verification", opened=True)
@@ -78,12 +55,16 @@ class ChoicesPanel(QScrollArea):
         )
         self.calibrating.heading.setChecked(True)
         first = list(self.folds.values())
+        for fold in (self.verifying, *first):
+            fold.heading.setProperty("first", True)
         self._add_model_folds()
         page = QWidget()
         rest = list(self.folds.values())[len(first) :]
         page.setLayout(column(self.verifying, *first, self.model, *rest, None, spacing=0))
         page.setContentsMargins(12, 4, 12, 8)
         self.setWidget(page)
+        for text in (self.sentence, self.suggestion.text, self.variables.objection):
+            text.setMinimumWidth(1)  # a very long name is cut short, and does not widen the column
 
         self.correlation.edited.connect(self.edited)
         self.variables.edited.connect(lambda model, name: self.edited.emit("model", asdict(model), name))
@@ -102,9 +83,10 @@ class ChoicesPanel(QScrollArea):
         self.variables.search.setFocus()
         self.variables.search.selectAll()
 
-    def show_choices(self, context: Context, suggested: dict[str, str], page: str) -> None:
+    def show_choices(self, context: Context, suggested: Suggestion | None, page: str) -> None:
         """Show a specification, with the options of `page` on top."""
         self.model.setVisible(context.has_model)
+        self._model_rule.setVisible(page in ("calibration", "verification"))
         self.verifying.setVisible(context.has_model and page == "verification")
         for fold, forms in self._forms.items():
             applies = hasattr(context.spec, forms[0].part)
@@ -115,7 +97,7 @@ class ChoicesPanel(QScrollArea):
                 fold.set_changed(sum(form.show_options(context) for form in forms))
         if context.has_model:
             model = context.spec.model
-            self.suggestion.offer({} if model.count or model.cluster or model.time or model.exposure else suggested)
+            self.suggestion.offer(None if model.count or model.cluster or model.time or model.exposure else suggested)
             self.variables.show_model(model, context.columns)
             self.correlation.show_options(context)
             self.sentence.setText(model_sentence(model))
@@ -133,7 +115,7 @@ class ChoicesPanel(QScrollArea):
         self._fold(
             "Errors, variance and weights",
             "Standard errors, the confidence level, the variance, weights, and other packages' conventions.",
-            "methods#standard-errors",
+            "errors",
             Form("model", model_options.inference_fields()),
         )
         self._fold(

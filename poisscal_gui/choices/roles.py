@@ -41,14 +41,14 @@ TIME = Role(
 EXPOSURE = Role(
     "exposure",
     "Exposure",
-    "Optional: time at risk, not logged",
+    "Optional: time at risk",
     "The time at risk or the population behind each count, as it is. PoissCal takes the log for you.",
     True,
 )
 PREDICTORS = Role(
     "terms",
     "Predictors",
-    "What the rate may depend on",
+    "Treatment, age…",
     "Text columns enter as categories and numbers as straight lines on the log scale. Predictor coding changes that.",
 )
 ROLES = (COUNT, CLUSTER, TIME, EXPOSURE, PREDICTORS)

@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from poisscal_engine.design.terms import format_terms, parse_terms
 from poisscal_engine.errors import ModelError
-from poisscal_gui.choices.fields import ComboBox, Condition, Context, Field, Typed, number
+from poisscal_gui.choices.fields import ComboBox, Condition, Context, Field, LineEdit, Typed, number
 from poisscal_gui.choices.lists import Entry, EntryList
 from poisscal_gui.widgets import column, described, label, row
 
@@ -32,7 +32,7 @@ class Several(Field):
         self._values: tuple[str, ...] = ()
         self.list = described(EntryList("", lambda _source: False, removable=True), title, "Delete removes one.")
         self.list.chosen.connect(self._remove)
-        self.combo, self.edit = ComboBox(), QLineEdit(placeholderText=hint)
+        self.combo, self.edit = ComboBox(), LineEdit(placeholderText=hint)
         self.combo.picked.connect(self._add)
         self.edit.editingFinished.connect(self._add_typed)
         adder = described(self.combo if choices else self.edit, f"Add to {title.lower()}", help)
@@ -59,7 +59,7 @@ class Several(Field):
 
     def _add_typed(self) -> None:
         typed = self.edit.text().strip()
-        self.edit.clear()
+        self.edit.setText("")
         self._add(typed)
 
     def _remove(self) -> None:

@@ -3,12 +3,12 @@
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QGridLayout, QMenu, QPushButton, QWidget
 
 from poisscal_engine.phrases import listed, quoted
 from poisscal_engine.spec import ModelSpec, Term
 from poisscal_gui.choices import roles
-from poisscal_gui.choices.fields import Columns
+from poisscal_gui.choices.fields import Columns, LineEdit
 from poisscal_gui.choices.lists import Entry, EntryList
 from poisscal_gui.choices.roles import PREDICTORS, ROLES, Role
 from poisscal_gui.widgets import button, column, described, label, row
@@ -29,7 +29,7 @@ class Variables(QWidget):
         self._model = ModelSpec()
         self._columns: Columns = {}
         self.setProperty("topic", "guide#choose-the-model")
-        self.search = QLineEdit(placeholderText="Search columns", clearButtonEnabled=True)
+        self.search = LineEdit(placeholderText="Search columns", clearButtonEnabled=True)
         described(self.search, "Search columns", "Type part of a name to narrow the list. Enter moves to the list.")
         self.available = EntryList("No columns", lambda _source: True)
         described(
@@ -58,6 +58,7 @@ class Variables(QWidget):
         self.setLayout(column(sides, self.objection, spacing=4))
 
         self.search.textChanged.connect(self._list_columns)
+        self.search.textEdited.connect(lambda: self.search.setModified(False))
         self.search.returnPressed.connect(self._enter_list)
         self.available.chosen.connect(self._place)
         self.available.dropped.connect(self._remove)

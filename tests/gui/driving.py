@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QMessageBox
 
 from poisscal_engine.report.text import render_text
 
-PATIENCE = 120_000  # milliseconds; a wait ends as soon as its condition holds
+PATIENCE = 20_000  # milliseconds; a wait ends as soon as its condition holds
 LEFT = Qt.MouseButton.LeftButton
 
 
@@ -73,7 +73,7 @@ class User:
 
     def turn_to(self, title):
         tabs = self.pages.tabs
-        (index,) = (index for index in range(tabs.count()) if tabs.tabText(index) == title)
+        (index,) = (index for index in range(tabs.count()) if tabs.tabText(index).startswith(title))
         self.qtbot.mouseClick(tabs, LEFT, pos=tabs.tabRect(index).center())
 
     def select(self, *names, box=None):
