@@ -80,7 +80,7 @@ def _test_blocks(fit: Fit, tests: TermTests) -> list[Block]:
         "df": (Column("df", "The number of coefficients tested together."), "count"),
         "chi_square": (Column("Wald χ²", "How far the term's effect is from none, against its errors."), "estimate"),
         "f": (Column("F", "The Wald statistic as an F, which allows for the number of clusters."), "estimate"),
-        "denominator_df": (Column("Error df", "From the clusters that the term in effect rests on."), "estimate"),
+        "denominator_df": (Column("Error df", "From the clusters that the term in effect rests on."), "count"),
         "p": (Column("p", "The Wald test's p-value for no effect of the term."), "p_value"),
         "score_chi_square": (Column("Score χ²", "Computed from the fit in which the term has no effect."), "estimate"),
         "score_p": (Column("Score p", "From χ². With few clusters this test is cautious."), "p_value"),

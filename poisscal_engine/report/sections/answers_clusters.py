@@ -12,7 +12,7 @@ from poisscal_engine.notices import Notice
 from poisscal_engine.phrases import counted, listed, quoted
 from poisscal_engine.report.document import Block, Cell, Column, Figure, Number, Paragraph, Section, Table
 from poisscal_engine.report.formatting import percent, significant
-from poisscal_engine.report.plot import Axis, Guide, Line, Plot, Points
+from poisscal_engine.report.plot import Axis, Line, Plot, Points
 from poisscal_engine.report.sections.answers_tables import (
     Layout,
     estimates_table,
@@ -108,8 +108,7 @@ def _influence_figure(fit: Fit, influence: Influence) -> Figure:
     ]
     tags = [name if name in (names[0], *influence.standouts) else "" for name in names]
     points = Points(leverage, cook, hover=hover, tags=tags, clusters=names)
-    origin = Guide("vertical", 0.0)  # so that leverages which hardly differ are not spread across the plot
-    plot = Plot(Axis("Leverage"), Axis("Cook's distance"), (origin, points))
+    plot = Plot(Axis("Leverage", includes=(0,)), Axis("Cook's distance", includes=(0,)), (points,))
     return Figure("Cook's distance and leverage", plot, caption)
 
 
@@ -166,4 +165,4 @@ def _cluster_figure(fit: Fit, inside: InsideCluster, names: list[str]) -> Figure
     x = Axis(fit.spec.time or "Row", categories=tuple(names)) if named else Axis("Its rows, in order")
     caption = "Counts that stay on one side of their means are what positive correlation looks like."
     caption += f" Only the first {len(rows)} rows are drawn." if len(rows) < len(inside.rows) else ""
-    return Figure("Counts and means", Plot(x, Axis(fit.spec.count), layers), caption)
+    return Figure("Counts and means", Plot(x, Axis(fit.spec.count, includes=(0,)), layers), caption)

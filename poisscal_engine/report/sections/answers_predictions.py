@@ -24,11 +24,11 @@ def prediction_blocks(fit: Fit, predictions: Predictions) -> list[Block]:
         "row": (Column("Row"), None),
         **({"values": (Column(", ".join(names)), None)} if names else {}),
         "rate": (Column("Rate", f"The predicted {spec.count} {unit.label}."), "estimate"),
-        **interval_layout(spec.level, "the rate", "rate_low", "rate_high"),
+        **interval_layout(spec.level, "the rate", "rate"),
     }
     if predictions.table["count"].notna().any() and (spec.exposure or unit.exposure != 1):
         layout["count"] = (Column("Count", "The mean count at the row's own exposure."), "estimate")
-        layout |= interval_layout(spec.level, "the mean count", "count_low", "count_high")
+        layout |= interval_layout(spec.level, "the mean count", "count")
     notes = [
         f"Rates are {spec.count} {unit.label}.",
         unit.definition,

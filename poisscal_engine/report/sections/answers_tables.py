@@ -31,11 +31,13 @@ def cut(rows: int, most: int) -> str:
     return f"The first {most} of {rows:,} rows are shown. Export the tables as CSV for all." if rows > most else ""
 
 
-def interval_layout(level: float, what: str, low: str = "ci_low", high: str = "ci_high") -> Layout:
-    return {
-        name: (Column(f"{end} {level_text(level)}", f"The {end.lower()} confidence limit of {what}."), "estimate")
-        for name, end in ((low, "Lower"), (high, "Upper"))
-    }
+def interval_layout(level: float, what: str, owner: str = "ci") -> Layout:
+    """For the columns `owner`_low and `owner`_high. Any owner but 'ci' is named in the headings."""
+    layout: dict[str, tuple[Column, Style]] = {}
+    for suffix, end in (("low", "lower"), ("high", "upper")):
+        title = f"{'' if owner == 'ci' else owner} {end} {level_text(level)}".strip().capitalize()
+        layout[f"{owner}_{suffix}"] = Column(title, f"The {end} confidence limit of {what}."), "estimate"
+    return layout
 
 
 def with_interval(value: float, low: float, high: float) -> str:

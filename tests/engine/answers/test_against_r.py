@@ -1,6 +1,5 @@
 """Against emmeans and geepack in real R. They use the plain sandwich, so these fits do too."""
 
-import os
 import subprocess
 from pathlib import Path
 
@@ -8,7 +7,6 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from poisscal_engine.verification import find_r
 from r_crosscheck.locate import rscript
 
 RESULTS = {}
@@ -16,14 +14,10 @@ RICH = "arm * phase + site * phase + x + dosed"
 
 
 @pytest.fixture
-def r(study, tmp_path):
+def r(study, tmp_path, r_home):
     if not RESULTS:
-        home = find_r()
-        loads = home and subprocess.run([rscript(home), "-e", "library(emmeans)"], capture_output=True).returncode == 0
-        if not loads:
-            (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("R with emmeans is not installed")
         study.to_csv(tmp_path / "data.csv", index=False)
-        script = [rscript(home), "--vanilla", Path(__file__).with_name("reference.R")]
+        script = [rscript(r_home), "--vanilla", Path(__file__).with_name("reference.R")]
         done = subprocess.run(script, cwd=tmp_path, capture_output=True, text=True, timeout=300)
         assert done.returncode == 0, done.stderr
         RESULTS.update({path.stem: pd.read_csv(path) for path in tmp_path.glob("*.csv")})
