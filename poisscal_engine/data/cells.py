@@ -1,9 +1,10 @@
 """What a format's reader hands on, and the operations on text cells that the later stages share."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 from poisscal_engine.arrays import Mask
 from poisscal_engine.notices import Notice
 
-Cells = pa.ChunkedArray
+Cells: TypeAlias = pa.ChunkedArray
 """One column, or its distinct values."""
 
 SAMPLE = 200  # rows that show how a file is laid out
@@ -53,6 +54,15 @@ def transposed(rows: Sequence[Sequence[str]]) -> list[Cells]:
 
 def trimmed(cells: Cells) -> Cells:
     return pc.utf8_trim(cells, PADDING)
+
+
+def normalised(cells: Cells, form: Literal["NFC", "NFKC"]) -> Cells:
+    """In one Unicode form. Arrow's own function decomposes accents and does not put them together again."""
+    wide = pc.invert(pc.string_is_ascii(cells)).fill_null(False).combine_chunks()
+    if not wide.true_count:
+        return cells
+    texts = [unicodedata.normalize(form, text).replace("\u00a0", " ") for text in cells.filter(wide).to_pylist()]
+    return pc.replace_with_mask(cells, wide, pa.array(texts, pa.string()))
 
 
 def blanked(cells: Cells, codes: Sequence[str]) -> Cells:

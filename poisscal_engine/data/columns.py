@@ -8,9 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from poisscal_engine.arrays import Codes
-from poisscal_engine.data.cells import Cells, every, text_cells
+from poisscal_engine.data.cells import Cells, text_cells
 from poisscal_engine.data.source import Kind
 from poisscal_engine.labels import label, natural_key
+
+_IDS = 20_000  # more levels than this can only be ids
 
 
 def column_kind(column: pd.Series) -> Kind:
@@ -25,7 +27,7 @@ def distinct(cells: Cells) -> tuple[Codes, Cells]:
 
 def categorical(codes: Codes, levels: Cells | Sequence[str | None], *, ordered: bool = False) -> pd.Categorical:
     """Rows with the text `levels[codes]`. Levels may repeat or be missing, and keep their order."""
-    merged, texts = distinct(levels if isinstance(levels, Cells) else text_cells(levels))
+    merged, texts = distinct(text_cells(levels) if isinstance(levels, Sequence) else levels)
     dtype = pd.CategoricalDtype(pd.Index(pd.array(texts, dtype="str")), ordered)
     return pd.Categorical.from_codes(np.append(merged, -1)[codes], dtype=dtype, validate=False)
 
@@ -39,16 +41,11 @@ def in_natural_order(codes: Codes, levels: Cells) -> pd.Categorical:
 
 
 def _natural_order(levels: Cells) -> Codes:
-    if len(levels) > 1000:  # ids, whose numbers mostly stand in fixed places, so that plain sorting is natural
-        shapes = pc.unique(pc.replace_substring_regex(levels[:1000], r"\d", "0"))
-        if len(shapes) == 1 and every(levels, _shape_pattern(shapes[0].as_py())):
-            return pc.sort_indices(levels).to_numpy().astype(np.intp)
+    if len(levels) > _IDS:  # shorter first is quick, and is the natural order of ids such as P9 and P10
+        keys = pa.table({"length": pc.utf8_length(levels), "text": levels})
+        return pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names]).to_numpy().astype(np.intp)
     keys = [natural_key(text) for text in levels.to_pylist()]
     return np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.intp)
-
-
-def _shape_pattern(shape: str) -> str:
-    return "".join(r"\d" if character == "0" else rf"\x{{{ord(character):x}}}" for character in shape)
 
 
 def as_text(column: pd.Series) -> pd.Categorical:

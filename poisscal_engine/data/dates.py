@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from poisscal_engine.data.cells import Cells
+from poisscal_engine.data.cells import Cells, matches
 from poisscal_engine.data.source import DateOrder
 
 Dates = NDArray[np.datetime64]
@@ -34,6 +34,8 @@ _BY_ORDER: dict[DateOrder, str] = {
     "ymd": rf"(?P<year>\d\d)[-/.]{_MONTH}[-/.]{_DAY}",
 }
 _COMPACT = r"(?P<year>[12]\d{3})(?P<month>\d\d)(?P<day>\d\d)"
+_SERIAL = r"[1-7]\d{4}(?:\.\d+)?"  # a spreadsheet's count of days, in a cell that has lost its format
+_SERIAL_ZERO = np.datetime64("1899-12-30", "us")
 
 ANY = f"(?i:(?:{'|'.join((*_PLAIN, _BY_ORDER['dmy']))}){_TIME})"
 SHORT_YEAR = rf"(?i:(?:\d\d?[-/.]\d\d?[-/.]|.*[a-z]{{3}}(?:[-/, ]*|.*, ))\d\d{_TIME})"
@@ -51,6 +53,8 @@ def parse(texts: Cells, order: DateOrder) -> Dates:
         found = left[parts.is_valid().to_numpy()]
         if len(found):
             dates[found], offsets[found] = _assemble(parts.drop_null())
+    serial = matches(texts, _SERIAL)
+    dates[serial] = _SERIAL_ZERO + np.rint(texts.filter(serial).cast(pa.float64()).to_numpy() * 86400).astype("m8[s]")
     return dates - offsets if len(np.unique(offsets[~np.isnat(dates)])) > 1 else dates
 
 

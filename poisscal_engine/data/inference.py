@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from poisscal_engine.arrays import Codes, Mask
 from poisscal_engine.data import dates, numbers
-from poisscal_engine.data.cells import Cells, blanked, every, matches, text_cells
+from poisscal_engine.data.cells import Cells, blanked, every, matches, normalised, text_cells
 from poisscal_engine.data.columns import distinct, in_natural_order
 from poisscal_engine.data.questions import Question, choice, reading_notice, with_question
 from poisscal_engine.data.source import DateOrder, Decimal, Kind, ReadOptions
@@ -68,7 +68,7 @@ class TextColumn:
 
         if kind == "date" or (kind is None and mostly(matches(levels, dates.ANY))):
             return self._dates(codes, levels)
-        tidy = pc.utf8_normalize(levels, "NFKC")
+        tidy = normalised(levels, "NFKC")
         if kind == "number" or mostly(matches(tidy, numbers.ANY)):
             return self._awkward_numbers(codes, tidy, declared=kind == "number")
         if len(levels) > _FEW_LEVELS and numbers.looks_measured(tidy):
@@ -84,7 +84,8 @@ class TextColumn:
         marks = [mark for mark in allowed if every(cells, numbers.pattern(mark, padded=declared))]
         if not marks:
             return None
-        if not self.options.decimal and (len(marks) == 2 or self.workbook):
+        mixed = self.workbook and all(pc.any(pc.match_substring(cells, mark)).as_py() for mark in numbers.MARKS)
+        if not self.options.decimal and (len(marks) == 2 or mixed):
             doubtful = matches(cells, ".*,.*" if self.workbook else ".*[.,].*")
             if doubtful.any():
                 return self._ask_decimal(doubtful, "can be read with a decimal point or with a decimal comma")
@@ -143,10 +144,9 @@ class TextColumn:
         return Typed(np.append(values, np.datetime64("NaT", "us"))[codes], None, tuple(notices), shown)
 
     def _text(self, codes: Codes, levels: Cells) -> Typed:
-        if not pc.all(pc.string_is_ascii(levels), min_count=0).as_py():
-            levels = pc.replace_substring(pc.utf8_normalize(levels, "NFC"), "\u00a0", " ")
+        levels = normalised(levels, "NFC")
         answer = self.options.case.get(self.name)
-        groups, folded = distinct(pc.replace_substring_regex(pc.utf8_lower(levels), r"\s\s+", " "))
+        groups, folded = distinct(_folded(levels))
         if answer != "keep" and len(folded) < len(pc.unique(levels)):
             by_use = np.lexsort((-np.bincount(codes + 1)[1:], groups))
             usual = levels.take(by_use[np.searchsorted(groups[by_use], groups)])
@@ -156,14 +156,14 @@ class TextColumn:
         notices = []
         if blanks := levels.filter(matches(levels, _NO_VALUE)).to_pylist():
             message = f"In {quoted(self.name)}, {_quoted(blanks)} is kept as a label, not as a missing value."
-            notices.append(reading_notice("label_kept", message, self._missing_choice(blanks)))
+            notices.append(reading_notice("label_kept", message, self._missing_choice(blanks), warn=True))
         return Typed(in_natural_order(codes, levels), None, tuple(notices))
 
     def _ask_case(self, codes: Codes, levels: Cells, usual: Cells) -> Typed:
         rare = np.append(pc.not_equal(levels, usual).to_numpy(), False)[codes]
         message = (
-            f"Column {quoted(self.name)} has levels that differ only by case or spacing: {self._where(rare)}, "
-            f"beside {quoted(usual[int(codes[rare][0])])}. Say whether they are the same."
+            f"Column {quoted(self.name)} has levels that differ only by case, spacing or a full stop: "
+            f"{self._where(rare)}, beside {quoted(usual[int(codes[rare][0])])}. Say whether they are the same."
         )
         merge = choice("Merge them", case=self.options.case | {self.name: "merge"})
         keep = choice("Keep them apart", case=self.options.case | {self.name: "keep"})
@@ -217,6 +217,10 @@ class TextColumn:
         known = self.options.missing_in
         text = f"Treat {quoted(codes[0]) if len(codes) == 1 else 'them'} as missing"
         return choice(text, missing_in=known | {self.name: (*known.get(self.name, ()), *codes)})
+
+
+def _folded(levels: Cells) -> Cells:
+    return pc.replace_substring_regex(pc.utf8_rtrim(pc.utf8_lower(normalised(levels, "NFKC")), "."), r"\s\s+", " ")
 
 
 def _twin_codes(cells: Cells) -> str | None:

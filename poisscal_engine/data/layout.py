@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from poisscal_engine.arrays import Codes, Mask
 from poisscal_engine.data import dates, numbers
-from poisscal_engine.data.cells import SAMPLE, Cells, Grid, matches, text_cells
+from poisscal_engine.data.cells import SAMPLE, Cells, Grid, matches, normalised, text_cells
 from poisscal_engine.data.questions import choice, reading_notice
 from poisscal_engine.data.source import ReadOptions
 from poisscal_engine.errors import DataError
@@ -41,6 +41,8 @@ class Body:
                 code="totals_row",
                 remedies=(choice("Leave out the totals", totals="drop"), choice("They are data", totals="keep")),
             )
+        if totals.all():
+            raise DataError("The file has totals, but no rows of data.", code="no_rows")
         return replace(
             self,
             columns={name: cells.filter(~totals) for name, cells in self.columns.items()},
@@ -50,7 +52,7 @@ class Body:
 
 
 def find_body(grid: Grid, options: ReadOptions) -> Body:
-    filled = np.zeros(len(grid.columns[0]), np.int32)
+    filled = np.zeros(len(grid.columns[0]), np.intp)
     for cells in grid.columns:
         filled += pc.not_equal(cells, "").to_numpy()
     rows = np.flatnonzero(filled)
@@ -88,7 +90,7 @@ def find_body(grid: Grid, options: ReadOptions) -> Body:
 
 def unique_names(titles: list[str]) -> tuple[list[str], list[Notice]]:
     """Columns that share a name are all numbered, so that none is picked by mistake."""
-    names = [re.sub(r"\s+", " ", title) for title in pc.utf8_normalize(text_cells(titles), "NFC").to_pylist()]
+    names = [re.sub(r"\s+", " ", title) for title in normalised(text_cells(titles), "NFC").to_pylist()]
     repeated = [name for name, uses in Counter(names).items() if uses > 1]
     if not repeated:
         return names, []
@@ -106,7 +108,8 @@ def summed_column(table: pd.DataFrame) -> str | None:
     gap = table.iloc[-1:].isna().any(axis=None)
     for name, column in table.select_dtypes("number").items():
         above, last = column.to_numpy()[:-1], column.iloc[-1]
-        if last > 0 and np.isclose(np.nansum(above), last, 1e-9, 0) and np.sum(above > 0) >= (2 if gap else 6):
+        fewest = 2 if gap and name != table.columns[0] else 6  # ids 1, 2 and 3 are no sum
+        if last > 0 and np.isclose(np.nansum(above), last, 1e-9, 0) and np.sum(above > 0) >= fewest:
             return str(name)
     return None
 

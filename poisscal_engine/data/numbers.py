@@ -22,7 +22,7 @@ def pattern(mark: Decimal, *, padded: bool = True) -> str:
     digits = r"\d+" if padded else r"0|[1-9]\d{0,14}"
     grouped = rf"[1-9]\d{{0,2}}(?:(?:[{other}]\d{{3}})+|(?:[{_SPACE}]\d{{3}})+)"
     lakhs = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if mark == "." else ""
-    return rf"[-+−]?(?:(?:{digits}|{grouped}{lakhs})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d{{1,3}})?"
+    return rf"[-+−]?(?:(?:{digits}|{grouped}{lakhs})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE](?:-\d{{1,3}}|\+?[012]?\d\d?))?"
 
 
 ANY = "|".join(pattern(mark) for mark in MARKS)

@@ -101,7 +101,7 @@ def _pattern_table(ids: Codes, clusters: int, visits: Factor, time: str) -> Bloc
         (" ".join("○●"[pattern >> visit & 1] for visit in range(len(visits))), _count(count), _share(count, clusters))
         for pattern, count in zip(patterns[common].tolist(), counts[common], strict=True)
     ]
-    if rest := clusters - counts[common].sum():
+    if rest := clusters - int(counts[common].sum()):
         lines.append((counted(len(patterns) - len(common), "other pattern"), _count(rest), _share(rest, clusters)))
     note = f"● present, ○ absent. From left to right, {quoted(time)} is {', '.join(visits.labels)}."
     return Table(

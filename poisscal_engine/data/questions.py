@@ -39,15 +39,16 @@ def with_question(values: pd.Categorical, question: Question | None) -> pd.Categ
     return pd.Categorical.from_codes(values.codes, dtype=dtype, validate=False)
 
 
-def question_of(column: pd.Series) -> Question | None:
-    name = column.dtype.categories.name if isinstance(column.dtype, pd.CategoricalDtype) else None
+def question_of(column: pd.Series | pd.CategoricalDtype) -> Question | None:
+    dtype = column.dtype if isinstance(column, pd.Series) else column
+    name = dtype.categories.name if isinstance(dtype, pd.CategoricalDtype) else None
     return name if isinstance(name, Question) else None
 
 
 def open_questions(table: pd.DataFrame) -> tuple[Notice, ...]:
     """The questions that must be answered before their columns can be used at all."""
-    questions = (question_of(column) for _, column in table.items())
-    return tuple(dict.fromkeys(question.notice for question in questions if question and not question.labels_ok))
+    questions = dict.fromkeys(map(question_of, table.dtypes))
+    return tuple(question.notice for question in questions if question and not question.labels_ok)
 
 
 def settled(column: pd.Series, *, as_labels: bool = False) -> pd.Series:

@@ -19,9 +19,11 @@ from poisscal_engine.data.source import ReadOptions, Source, check_size
 from poisscal_engine.data.stored import type_stored
 from poisscal_engine.errors import DataError
 from poisscal_engine.notices import Notice
+from poisscal_engine.parallel import map_blocks
 from poisscal_engine.phrases import listed, quoted
 from poisscal_engine.progress import Progress, silent
 
+_MANY_ROWS = 100_000  # enough for threads to pay
 _SETTLED_BY = {"ambiguous_number": "decimal", "ambiguous_date": "date_order"}
 
 
@@ -123,7 +125,8 @@ def _type_body(
         column = TextColumn(name, body.columns[name], options.changed(**settled), index, bool(grid.sheets))
         return column.typed(options.types.get(name))
 
-    typed = {name: type_column(name) for name in body.columns}
+    each = map_blocks if len(index) > _MANY_ROWS else map
+    typed = dict(zip(body.columns, each(type_column, list(body.columns)), strict=True))
     seen = {key: {one.shown[key] for one in typed.values() if key in one.shown} for key in _SETTLED_BY.values()}
     shown = {key: next(iter(values)) for key, values in seen.items() if len(values) == 1}
     for name, column in typed.items():

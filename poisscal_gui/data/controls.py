@@ -11,9 +11,15 @@ from poisscal_gui.widgets import button, described, row, styled
 
 Changed = Callable[[], object]
 
+
+def automatic_or(names: Mapping[Any, str]) -> dict[Any, str]:
+    """Choices that begin with None, which leaves the matter to the reader."""
+    return dict([(None, "Automatic"), *((value, name.capitalize()) for value, name in names.items())])
+
+
 KINDS = {"number": "Number", "text": "Text", "date": "Date"}
-DECIMALS = {None: "Automatic", ".": "Point (1,234.5)", ",": "Comma (1.234,5)"}
-DATE_ORDERS = {None: "Automatic", **{order: name.capitalize() for order, name in ORDER_NAMES.items()}}
+DECIMALS = automatic_or({".": "point (1,234.5)", ",": "comma (1.234,5)"})
+DATE_ORDERS = automatic_or(ORDER_NAMES)
 PAUSE = 250  # milliseconds of quiet before a preview is worked out
 
 

@@ -119,7 +119,8 @@ class Grid(QWidget):
             rows, excluded = result
             model, current = self.view.rows, self.view.currentIndex().column()
             model.mark(excluded, [exclusion.reason for exclusion in design.exclusions] if design else ())
-            if rows is not model.positions and not np.array_equal(rows, model.positions):
+            shown_rows = model.positions
+            if rows is not shown_rows and (rows is None or shown_rows is None or not np.array_equal(rows, shown_rows)):
                 model.show_table(table, rows)
                 self.view.setCurrentIndex(model.index(0, current))
             self.view.viewport().update()

@@ -17,7 +17,16 @@ from poisscal_engine.notices import Remedy
 from poisscal_engine.phrases import counted
 from poisscal_engine.progress import Progress
 from poisscal_gui import files
-from poisscal_gui.data.controls import DATE_ORDERS, DECIMALS, KINDS, Choice, PreviewDialog, split_list, text_box
+from poisscal_gui.data.controls import (
+    DATE_ORDERS,
+    DECIMALS,
+    KINDS,
+    Choice,
+    PreviewDialog,
+    automatic_or,
+    split_list,
+    text_box,
+)
 from poisscal_gui.data.notices import NoticeList
 from poisscal_gui.data.rows import RowsView
 from poisscal_gui.jobs import Jobs
@@ -52,7 +61,8 @@ class _Attempt:
 
 def _attempt(source: Source, progress: Progress) -> _Attempt:
     content = formats.load(source, progress)
-    cells, sheets = None, ()
+    cells = None
+    sheets: tuple[str, ...] = ()
     if isinstance(content, Grid):
         top = {str(place + 1): pd.Categorical(each[:SAMPLE].to_pylist()) for place, each in enumerate(content.columns)}
         cells, sheets = pd.DataFrame(top), content.sheets
@@ -70,7 +80,7 @@ class ImportDialog(PreviewDialog):
         self.source, self._jobs = source, jobs
         self._read: Source | None = None
         self.finished.connect(lambda: jobs.drop(self.lane))
-        self.notices = NoticeList(190)
+        self.notices = NoticeList(250)
         self.notices.remedy_chosen.connect(self._answer)
         self.table, self.cells = RowsView("The table as it is understood"), RowsView("The top of the file as it stands")
         self.table.selectionModel().currentColumnChanged.connect(self._follow_cursor)
@@ -91,7 +101,7 @@ class ImportDialog(PreviewDialog):
             box: Choice = Choice(name, choices, lambda: self._set(**{field: box.value}), help)
             return box
 
-        separators = {None: "Automatic", **{sign: word.capitalize() for sign, word in SEPARATORS.items()}}
+        separators = automatic_or(SEPARATORS)
         self.sheet = Choice("Sheet", {}, self._change_sheet, "The sheet of the workbook that holds the table.")
         self._choices = {
             "encoding": choice("encoding", "Encoding", _ENCODINGS, "Change this if accented letters look wrong."),
@@ -109,7 +119,7 @@ class ImportDialog(PreviewDialog):
         codes = "Values that mean “missing”, separated by semicolons. Blank, “.” and, among numbers, “NA” always do."
         self.missing = text_box("Missing codes", self._change_missing, hint="such as -99; n/a", help=codes)
         self.column = Choice("Column", {}, self._show_column, "The column that the two choices below apply to.")
-        self.kind = Choice("Type", {None: "Automatic", **KINDS}, self._change_column, "What the column holds.")
+        self.kind = Choice("Type", automatic_or(KINDS), self._change_column, "What the column holds.")
         self.column_missing = text_box("Its missing codes", self._change_column, hint="such as 99", help=codes)
 
         self._form = form = QFormLayout()

@@ -92,7 +92,7 @@ class DataPage(QWidget):
         self.tabs.setTabToolTip(3, "From rows read to rows used, with every reason.")
         self.tabs.currentChanged.connect(self._show_overview)
 
-        self.steps.layout().setContentsMargins(0, 0, 8, 0)  # type: ignore[union-attr]
+        self.steps.setContentsMargins(0, 0, 8, 0)
         halves = QSplitter(childrenCollapsible=False, handleWidth=0)
         halves.addWidget(self.steps)
         halves.addWidget(self.tabs)
@@ -111,7 +111,11 @@ class DataPage(QWidget):
         prepared: Prepared | None,
         error: PoisscalError | None = None,
     ) -> None:
-        """Show the outcome of `prepare`. After a failed step, the table is the one that the step was given."""
+        """Show the outcome of `prepare`. After a failed step, the table is the one that the step was given.
+
+        With neither a result nor an error, the work is still going on; the same file's old rows then stay in view.
+        """
+        waiting = not (prepared or error) and self._source is not None and self._source.data is source.data
         self._source, self._steps, self._others = source, tuple(steps), tuple(others)
         done = error.done if isinstance(error, StepError) else prepared
         table = done.table if done else pd.DataFrame()
@@ -119,6 +123,10 @@ class DataPage(QWidget):
         self.size_note.setText(f"{counted(len(table), 'row')}, {counted(table.shape[1], 'column')}" if done else "")
         self.steps.show_steps(steps, len(error.done.stages) if isinstance(error, StepError) else None)
         self.steps.add.setEnabled(bool(done))
+        if waiting:
+            self._done = None
+            self.size_note.setText("Updating…")
+            return
         self.notices.show_notices((*open_questions(table), *done.notices) if done else (), error)
         unchanged = done and self._done and done.table is self._done.table
         self._done = done
@@ -129,8 +137,8 @@ class DataPage(QWidget):
         self._show_overview()
 
     def set_model(self, spec: ModelSpec, fit: Fit | None) -> None:
-        """A fit of any other table than the one shown is ignored."""
-        design = fit.design if fit and self._done and fit.table is self._done.table else None
+        """A fit to other rows than those shown is ignored."""
+        design = fit.design if fit and self._done and fit.table.index.is_(self._done.table.index) else None
         self._spec = spec
         if design is not self._design:
             self._design = design

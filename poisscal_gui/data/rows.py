@@ -1,7 +1,7 @@
 """A table's rows, drawn on demand so that their number does not matter."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from poisscal_gui import theme
 from poisscal_gui.data.controls import plain_table
 from poisscal_gui.widgets import tooltip
 
-Index = QModelIndex | QPersistentModelIndex
+Index: TypeAlias = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 
 _NO_PARENT = QModelIndex()
@@ -50,8 +50,8 @@ class RowsModel(QAbstractTableModel):
 
     sort_wanted = Signal(int, bool)
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, parent: QTableView) -> None:
+        super().__init__(parent)
         self.table = pd.DataFrame()
         self.positions: Codes | None = None
         self._size = (0, 0)
@@ -101,7 +101,7 @@ class RowsModel(QAbstractTableModel):
             return None
         if orientation == Qt.Orientation.Vertical:
             if role == _DISPLAY:
-                return f"{'✕ ' if self._reason(section) else ''}{self.table.index[self._position(section)] + 1}"
+                return f"{'✕ ' if self._reason(section) else ''}{self.table.index[self._position(section)] + 1} "
             return _RIGHT if role == _ALIGNMENT else tooltip(self._reason(section)) if role == _TOOLTIP else None
         if role == _DISPLAY:
             column = self.column(section)
@@ -123,7 +123,7 @@ class RowsModel(QAbstractTableModel):
 class RowsView(QTableView):
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.rows = RowsModel()
+        self.rows = RowsModel(self)
         self.setModel(self.rows)
         self.setAlternatingRowColors(True)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
@@ -134,7 +134,7 @@ class RowsView(QTableView):
         self.rows.show_table(table, typed=typed)
         metrics = self.fontMetrics()
         self.verticalHeader().setFixedWidth(
-            metrics.horizontalAdvance(f"✕ {table.index[-1] + 1 if len(table) else 0}") + 14
+            metrics.horizontalAdvance(f"✕ {table.index[-1] + 1 if len(table) else 0}") + 18
         )
         sample = np.linspace(0, len(table) - 1, min(len(table), _MEASURED_ROWS)).astype(int)
         for place, name in enumerate(table.columns[:_MEASURED_COLUMNS]):

@@ -1,8 +1,11 @@
 """A step's form, beside the table that the step would give."""
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import pandas as pd
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
+from PySide6.QtWidgets import QFrame, QLayout, QScrollArea, QWidget
 
 from poisscal_engine.data import Prepared, Stage, Step, read
 from poisscal_engine.data.preparation import apply_step
@@ -28,7 +31,7 @@ class StepDialog(PreviewDialog):
         self.finished.connect(self._drop_work)
         body = QWidget()
         body.setLayout(column(self.form, None))
-        body.layout().setContentsMargins(0, 0, 6, 0)  # type: ignore[union-attr]
+        body.setContentsMargins(0, 0, 6, 0)
         scroll = QScrollArea(widgetResizable=True)
         scroll.setFrameShape(QFrame.Shape.NoFrame)
         scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -46,12 +49,15 @@ class StepDialog(PreviewDialog):
         self.resize(1000, 600)
         self.pause.stop()
         self.refresh()
+        next(_inputs(halves)).setFocus()
 
     def changed(self) -> None:
         super().changed()
         self._jobs.drop(self.lane)
 
     def refresh(self) -> None:
+        for first, second in pairwise(_inputs(self.layout())):  # inputs added later would otherwise come last
+            self.setTabOrder(first, second)
         try:
             step, source = self.form.step(), self.form.source()
         except PoisscalError as error:
@@ -88,6 +94,19 @@ class StepDialog(PreviewDialog):
     def _drop_work(self) -> None:
         self._jobs.drop(self.lane)
         self._jobs.drop(LANE)
+
+
+def _inputs(layout: QLayout | None) -> Iterator[QWidget]:
+    """The widgets that Tab stops at, in reading order."""
+    items = [layout.itemAt(place) for place in range(layout.count())] if layout else []
+    for item in filter(None, items):
+        widget = item.widget()
+        if isinstance(widget, QScrollArea):
+            widget = widget.widget()
+        if widget and widget.focusPolicy().value & Qt.FocusPolicy.TabFocus.value:
+            yield widget
+        else:
+            yield from _inputs(widget.layout() if widget else item.layout())
 
 
 def _new_columns_first(stage: Stage, before: pd.DataFrame) -> pd.DataFrame:

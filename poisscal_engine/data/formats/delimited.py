@@ -22,7 +22,7 @@ from poisscal_engine.phrases import quoted
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
 """Where two fit equally, the earlier is meant: commas and spaces also occur inside values."""
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_32", "utf_16", "utf_8", "ascii", "cp1252"]  # the first to fit is meant; two need their BOM
 _HEAD_BYTES = 2**20
 
 
@@ -35,7 +35,8 @@ def load(source: Source) -> Grid:
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
         raise DataError(f"The separator must be one plain character, not {quoted(separator)}.", code="bad_choice")
     width = _usual_width(head, separator)[1]
-    check_size(0, width)
+    lines = data.count(b"\n") + (not data.endswith(b"\n"))
+    check_size(lines - 1, width)
     if separator == " ":
         data = re.sub(rb'[ \t]*("[^"]*"|[^\s"]+)[ \t]*', rb"\1\t", data)
     delimiter = "\t" if separator == " " else separator
@@ -43,20 +44,24 @@ def load(source: Source) -> Grid:
         columns, ragged = _split(data, delimiter, width + (separator == " "))
     except (pa.ArrowInvalid, csv.Error) as error:
         raise damaged(source, "a table", "a quotation mark is never closed, or a line is too long") from error
-    if b'"' in data:
+    if b'"' in data and len(columns[0]) != lines:
         _check_quotes(columns, delimiter, width)
-        if f'{delimiter} "' in head:  # a space before a quotation mark hides it from the parser
-            columns = [pc.replace_substring_regex(cells, r'^ +"(.*)" *$', r"\1") for cells in columns]
+    if f'{delimiter} "' in head:  # a space before a quotation mark hides it from the parser
+        columns = [pc.replace_substring_regex(cells, r'^ +"(.*)" *$', r"\1") for cells in columns]
     return Grid([trimmed(cells) for cells in columns], {"encoding": encoding, "separator": separator}, ragged=ragged)
 
 
 def _as_utf8(source: Source) -> tuple[bytes, str]:
     encoding = source.options.encoding
     if encoding is None:
-        match = charset_normalizer.from_bytes(source.data, cp_isolation=_ENCODINGS, threshold=10).best()
-        if match is None:
+        fits = charset_normalizer.from_bytes(
+            source.data, cp_isolation=_ENCODINGS, threshold=1000, preemptive_behaviour=False
+        )
+        if not fits:
             raise _not_text(source)
-        encoding = match.encoding
+        encoding = min((name for fit in fits for name in fit.could_be_from_charset), key=_ENCODINGS.index)
+        if encoding in ("utf_8", "ascii"):
+            return source.data.removeprefix(codecs.BOM_UTF8), "utf-8"
     try:
         return source.data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8), codecs.lookup(encoding).name
     except (UnicodeError, LookupError) as error:

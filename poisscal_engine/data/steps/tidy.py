@@ -47,12 +47,12 @@ class SetType(BaseStep, frozen=True, kw_only=True, tag="set_type"):
     date_order: DateOrder | None = None
 
     def describe(self) -> str:
-        details = [
+        details: list[object] = [
             self.decimal and f"with a decimal {'point' if self.decimal == '.' else 'comma'}",
             self.date_order and ORDER_NAMES[self.date_order],
             self.missing and f"with {joined([quoted(code) for code in self.missing])} as missing",
         ]
-        return ", ".join([f"Treat {quoted(self.column)} as {KIND_NAMES[self.type]}", *filter(None, details)])
+        return ", ".join([f"Treat {quoted(self.column)} as {KIND_NAMES[self.type]}", *map(str, filter(None, details))])
 
     def apply(self, table: pd.DataFrame, context: Context) -> pd.DataFrame:
         values = column(table, self.column)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLayout, QLineEdit, QListWidget, QWidget
 
 from poisscal_engine.data import ColumnSummary, Source, Step
@@ -122,6 +123,16 @@ class TickList(QListWidget):
             item.setCheckState(Qt.CheckState.Checked if item.text() in ticked else Qt.CheckState.Unchecked)
         self.itemChanged.connect(lambda: changed())
         described(self, name)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """A click on a name ticks it, as a click on its box would."""
+        if item := self.itemAt(event.position().toPoint()):
+            self.setCurrentItem(item)
+            ticked = item.checkState() == Qt.CheckState.Checked
+            item.setCheckState(Qt.CheckState.Unchecked if ticked else Qt.CheckState.Checked)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)
 
     @property
     def ticked(self) -> tuple[str, ...]:

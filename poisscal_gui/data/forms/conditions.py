@@ -24,7 +24,7 @@ class ConditionRow(QWidget):
         self.values = described(QComboBox(editable=True), "Value", "Pick or type a value. Separate several with “;”.")
         self.values.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.values.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.values.setCompleter(None)  # type: ignore[arg-type]  # it would finish a typed 1 as 10
+        self.values.setCompleter(None)  # it would finish a typed 1 as 10
         self.remove = described(button("✕", removed, role="link"), "Remove this condition", "Remove this condition.")
         layout = row(self.column, self.test, self.values, self.remove, spacing=4)
         for place, stretch in enumerate((4, 3, 4)):
@@ -75,8 +75,10 @@ class Conditions(QWidget):
         self._more = button("Add a condition", self._add, role="link")
         self._list = column(spacing=4)
         self.setLayout(column(self._list, row(self._more, None, self.match), spacing=2))
-        for condition in given or [None] * fewest:
+        for condition in given:
             self._add(condition)
+        while len(self.rows) < fewest:
+            self._add()
         self._update()
 
     @property

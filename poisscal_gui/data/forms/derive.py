@@ -47,7 +47,7 @@ class TransformForm(DerivedForm):
 
 class ArithmeticForm(DerivedForm):
     title = "Arithmetic"
-    purpose = "Add a column from two columns, or a column and a number, such as days ÷ 365.25."
+    purpose = "Add a column from two columns, or from a column and a number."
 
     def build(self, step: Arithmetic | None) -> None:
         names, hint = self.names("number"), "a number or a column"
@@ -115,7 +115,8 @@ class ChooseForm(DerivedForm):
         self._list = column(spacing=6)
         self.fields.addRow(self._list)
         self.fields.addRow(row(button("Add a case", lambda: self._add(Case((), None)), role="link"), None))
-        self.otherwise = self.add(ValueBox("Otherwise", self.names(), self.changed, step and step.otherwise, "blank"))
+        otherwise = step.otherwise if step else None
+        self.otherwise = self.add(ValueBox("Otherwise", self.names(), self.changed, otherwise, "blank"))
         self.add_name(step)
         for case in step.cases if step else [Case((), None)]:
             self._add(case)

@@ -40,7 +40,8 @@ class WideForm(Form):
         self.fields.addRow(label("Tick the columns of counts", "strong"))
         self.fields.addRow(self.counts)
         self._grid = QGridLayout()
-        self._grid.setSpacing(4)
+        self._grid.setVerticalSpacing(4)
+        self._grid.setHorizontalSpacing(10)
         self._headings = [label(text, "strong", wrap=False) for text in ("", "Counts in", "Visit", "Exposure")]
         self.fields.addRow(self._grid)
         more = "For a predictor that also has a column for each visit."
@@ -138,6 +139,7 @@ class SumForm(Form):
         self.by = TickList("One row for each", self.names(), step.by, self.changed)
         self.sums = TickList("Sum these", self.names("number"), step.sums, self.changed)
         self.fields.addRow(row(*(column(label(box.accessibleName(), "strong"), box) for box in (self.by, self.sums))))
+        self.by.setMinimumHeight(20 * self.fontMetrics().height())
         self.rows = self.add_text("Count the rows as", step.rows or "", "no such column")
 
     def step(self) -> SumRows:

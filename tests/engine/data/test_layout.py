@@ -1,0 +1,141 @@
+"""Finding the table in a file, and refusing files that hold none."""
+
+import pandas as pd
+import pytest
+
+from poisscal_engine import limits
+from poisscal_engine.data import read_table
+from poisscal_engine.errors import DataError, LimitError
+
+CLEAN = "id,arm,y\n1,a,3\n2,b,0\n3,a,5\n"
+
+
+def answered(reading, text, named, answer):
+    with pytest.raises(DataError, match=named) as refusal:
+        reading(text)
+    (remedy,) = (remedy for remedy in refusal.value.remedies if remedy.label.startswith(answer))
+    return reading(text, **remedy.changes)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN.replace("\n", "\r"),
+        CLEAN.rstrip(),
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.replace("\n", ",\n").replace("y,", "y"),
+        CLEAN.replace("y\n", "y,,\n"),
+        CLEAN.replace("\n", "\n\n  \n,,\n"),
+        CLEAN.replace(",", ",,"),
+        CLEAN.replace(",", " | "),
+        CLEAN.replace(",", "   ").replace("\n", " \n  "),
+        CLEAN.replace(",a,", ', "a",'),
+        CLEAN + "\x1a",
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        "Trial 7, final\nExported:,2020-01-01\n\n" + CLEAN,
+        "A title, with, far, too, many, commas\n" + CLEAN.replace(",", ";"),
+        "# a comment\n" + CLEAN + "\nSource: the registry\n",
+    ],
+)
+def test_the_same_table_is_found(reading, text):
+    pd.testing.assert_frame_equal(reading(text).table, reading(CLEAN).table)
+    assert reading(text).table.y.tolist() == [3, 0, 5]
+
+
+def test_rows_left_out_are_reported(reading):
+    title, notes = reading("My trial\n\n" + CLEAN + "Source: registry\n").notices
+    assert "row 1 of the file, beginning “My trial”" in title.message
+    assert "row 7 of the file" in notes.message
+    assert len(reading(CLEAN + "Source,,\n", **notes.remedies[0].changes).table) == 4
+
+
+@pytest.mark.parametrize("last", ["S4,,,", ",a,,", "new,,,0"])
+def test_a_last_row_with_blanks_is_still_data(reading, last):
+    assert len(reading(f"id,arm,x,y\nS1,a,1,3\nS2,b,2,0\n{last}\n").table) == 3
+
+
+def test_headers(reading):
+    assert list(reading(",id,y\n0,1,3\n1,2,4\n").table) == ["Column 1", "id", "y"]
+    assert list(reading("id,,y\n1,a,3\n2,b,4\n").table) == ["id", "Column 2", "y"]
+    assert list(reading("state,2019,2020\nOhio,3,4\nUtah,5,6\n").table) == ["state", "2019", "2020"]
+    assert list(reading("id,y,y\n1,2,3\n").table) == ["id", "y (1)", "y (2)"]
+    assert list(reading("id,y,note\n1,2,\n2,2,\n3,2,\n4,2,late\n").table) == ["id", "y", "note"]
+    (notice,) = reading("1,2\n3,4\n").notices
+    assert reading("1,2\n3,4\n", **notice.remedies[0].changes).table["Column 1"].tolist() == [1, 3]
+
+
+def test_a_row_of_units(reading):
+    text = "id,weight,y\n,kg,count\n1,70,3\n2,80,4\n"
+    assert answered(reading, text, "“kg”", "Leave out").table.weight.tolist() == [70, 80]
+
+
+@pytest.mark.parametrize("total", ["Total,,8", ",Grand total,8", "TOTAL:,,8", ",,8", "All,,8"])
+def test_totals_are_asked_about(reading, total):
+    dropped = answered(reading, f"{CLEAN}{total}\n", "totals in row 5", "Leave out")
+    pd.testing.assert_frame_equal(dropped.table, reading(CLEAN).table)
+    assert "row 5" in dropped.notices[0].message
+    assert len(answered(reading, f"{CLEAN}{total}\n", "totals", "They are data").table) == 4
+
+
+def test_subtotals_go_too_and_the_answer_is_safe_on_a_file_without_any(reading):
+    assert reading("site,y\na,1\na,2\na Total,3\nb,4\nb Total,4\n", totals="drop").table.y.tolist() == [1, 2, 4]
+    assert len(reading(CLEAN, totals="drop").table) == 3
+
+
+def test_rows_of_the_wrong_length(reading):
+    assert answered(reading, CLEAN + "4,b", "row 5.*cut short", "Treat").table.y.isna().tolist() == [0, 0, 0, 1]
+    with pytest.raises(DataError, match="more cells than that in row 3"):
+        reading(CLEAN.replace("2,b,0", "2,b,1,000"))
+    with pytest.raises(DataError, match="more cells"):
+        reading("id,x\n1,2,5\n2,3,5\n")
+
+
+def test_quotation_marks(reading):
+    assert reading('id,note\n1,"a, ""b""\nc"\n2,5" tall\n').table.note.tolist() == ['a, "b"\nc', '5" tall']
+    for text in ('id,y,note\n1,2,"open\n2,3,x\n3,4,x\n', 'id,note,y\n1,"open,2\n2,x,3\n3,shut",4\n'):
+        with pytest.raises(DataError, match="quotation mark"):
+            reading(text)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+def test_encodings(reading, encoding):
+    assert reading("id,ort\n1,Köln €\n".encode(encoding)).table.ort[0] == "Köln €"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_an_accent_deep_in_a_large_file(reading, encoding):
+    rows = "1,somewhere plain\n" * 350_000
+    assert "Köln" in reading(f"id,ort\n{rows}2,Köln\n{rows}".encode(encoding)).table.ort.cat.categories
+
+
+@pytest.mark.parametrize(
+    ("content", "named"),
+    [
+        (b"", "is empty"),
+        (b"\xef\xbb\xbf", "empty"),
+        (b"\n,,\n", "every cell is empty"),
+        (b"id,y\n", "no rows"),
+        (b"%PDF-1.7", "PDF"),
+        (b"\x1f\x8b\x08", "compressed"),
+        (b"<html><table>", "web page"),
+        (bytes(range(256)) * 9, "not a table"),
+        (b"PK\x03\x04 and no more", "cut short"),
+    ],
+)
+def test_what_is_no_table_is_named(reading, content, named):
+    with pytest.raises(DataError, match=named):
+        reading(content)
+
+
+def test_a_file_that_is_not_there(tmp_path):
+    for path in (tmp_path / "absent.csv", tmp_path):
+        with pytest.raises(DataError, match="cannot be opened"):
+            read_table(path)
+
+
+@pytest.mark.parametrize("limit", ["FILE_BYTES", "ROWS", "COLUMNS"])
+def test_limits(tmp_path, monkeypatch, limit):
+    (tmp_path / "data.csv").write_text(CLEAN)
+    monkeypatch.setattr(limits, limit, 2)
+    with pytest.raises(LimitError, match="limit is"):
+        read_table(tmp_path / "data.csv")
