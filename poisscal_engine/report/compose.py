@@ -26,8 +26,7 @@ if TYPE_CHECKING:
 PARTS = {
     "data": "Data source and hash",
     "reading": "How the data were read",
-    "steps": "Preparation steps",
-    "flow": "Rows used and excluded",
+    "steps": "Preparation steps and exclusions",
     "model": "Model",
     "results": "Rate ratios and coefficients",
     "answers": "Tests, adjusted rates and predictions",
@@ -38,7 +37,7 @@ PARTS = {
     "versions": "Versions",
     "audit": "Audit trail",
 }
-"""What the user can pick, in the report's order. The operator, the time and the verdict are always shown."""
+"""What the user can pick, in the report's order. The summary, with the verdict, is always there."""
 
 _PART_OF_RESULT = {
     **dict.fromkeys(("model", "convention"), "model"),
@@ -85,7 +84,12 @@ def full_report(
     found += [("methods", _methods(outcome)), ("versions", _versions(outcome))]
     if origin:
         found.append(("audit", audit_section(origin.project.trail)))
-    chosen = [section for part in PARTS if part in parts for own, section in found if own == part]
+    chosen: list[Section] = []
+    for part in (part for part in PARTS if part in parts):
+        own = [section for key, section in found if key == part]
+        if own and part in ("calibration", "verification"):  # their further sections make sense only under them
+            own = [replace(own[0], blocks=(*own[0].blocks, *own[1:]))]
+        chosen += own
     title = "Poisson GEE report" if isinstance(outcome, Analysis) else "Calibration of predictions"
     return _document(title, (_summary(outcome, origin), *chosen), origin)
 
@@ -96,7 +100,7 @@ def verification_report(analysis: Analysis, origin: Origin | None = None) -> Doc
         origin.require_own(analysis)
     sections = (
         *verification.verification_sections(analysis.verification),
-        Section("record", "Record", _record(origin)),
+        Section("record", "Operator and time", _record(origin)),
         *(section for part, section in _about_data(analysis, origin) if part in ("data", "steps")),
         model_section(analysis.fit),
         verification.sign_off_section(),
@@ -142,8 +146,13 @@ def _document(title: str, sections: Sequence[Section], origin: Origin | None) ->
 def _summary(outcome: Outcome, origin: Origin | None) -> Section:
     if not isinstance(outcome, Analysis):
         return Section("summary", "Summary", _record(origin))
-    found = tuple(Paragraph(sentence, "lead") for sentence in finding(outcome.fit))
-    return Section("summary", "Summary", (*found, verification.verdict_banner(outcome.verification), *_record(origin)))
+    blocks = (
+        *(Paragraph(sentence, "lead") for sentence in finding(outcome.fit)),
+        *(notice for notice in outcome.fit.notices if notice.level == "warning"),
+        verification.verdict_banner(outcome.verification),
+        *_record(origin),
+    )
+    return Section("summary", "Summary", blocks)
 
 
 def _record(origin: Origin | None) -> tuple[Block, ...]:
@@ -164,9 +173,8 @@ def _about_data(outcome: Outcome, origin: Origin | None) -> Iterator[tuple[str, 
         return
     files = [(source, read(source)) for source in origin.project.sources_of(origin.name)]
     yield "data", provenance.source_section(files)
-    yield "reading", provenance.reading_section(files)
-    yield "steps", provenance.steps_section(origin.project.steps)
-    yield "flow", flow_section(origin.prepared, fit.design if fit else None)
+    yield "reading", provenance.reading_section(files, origin.prepared.readings)
+    yield "steps", replace(flow_section(origin.prepared, fit.design if fit else None), title=PARTS["steps"])
 
 
 def _methods(outcome: Outcome) -> Section:

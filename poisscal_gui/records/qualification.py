@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 from poisscal_engine.progress import Progress
 from poisscal_engine.report.document import Document
 from poisscal_engine.report.export import REPORT_FORMATS, write_report
-from poisscal_gui import files
+from poisscal_gui import files, settings
 from poisscal_gui.document import DocumentView
 from poisscal_gui.jobs import Jobs
 from poisscal_gui.records.dialogs import RecordsDialog
@@ -17,7 +17,7 @@ LANE = "records-qualification"
 def _qualified(progress: Progress) -> Document:
     from poisscal_engine.qualification import qualification_document, qualify
 
-    return qualification_document(qualify(progress))
+    return qualification_document(qualify(progress, r_home=settings.load().r_home))
 
 
 class QualificationDialog(RecordsDialog):

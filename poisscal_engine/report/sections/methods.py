@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from poisscal_engine.verification import Verification
 
 REFERENCES = {
+    "Boos, 1992": "Boos DD (1992). On generalized score tests. The American Statistician 46, 327–333.",
     "Fay and Graubard, 2001": "Fay MP, Graubard BI (2001). Small-sample adjustments for Wald-type tests using sandwich "
     "estimators. Biometrics 57, 1198–1206.",
     "Halekoh, Højsgaard and Yan, 2006": "Halekoh U, Højsgaard S, Yan J (2006). The R package geepack for generalized "
@@ -27,6 +28,10 @@ REFERENCES = {
     "Biometrika 73, 13–22.",
     "Mancl and DeRouen, 2001": "Mancl LA, DeRouen TA (2001). A covariance estimator for GEE with improved small-sample "
     "properties. Biometrics 57, 126–134.",
+    "Pan, 2001": "Pan W (2001). Akaike's information criterion in generalized estimating equations. Biometrics 57, "
+    "120–125.",
+    "Preisser and Qaqish, 1996": "Preisser JS, Qaqish BF (1996). Deletion diagnostics for generalised estimating "
+    "equations. Biometrika 83, 551–562.",
 }
 _CORRECTIONS: dict[ErrorMethod, str] = {
     "mancl-derouen": "Mancl and DeRouen, 2001",

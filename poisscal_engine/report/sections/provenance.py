@@ -1,18 +1,18 @@
-"""Where a result came from: the files, how they were read, the steps, and the software."""
+"""Where a result came from: the files, how they were read, and the software."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import msgspec
 import numpy as np
 import pandas as pd
 
-from poisscal_engine.data import Reading, ReadOptions, Source, Step
+from poisscal_engine.data import Reading, ReadOptions, Source
 from poisscal_engine.labels import label
 from poisscal_engine.phrases import counted, quoted
 from poisscal_engine.project.audit import sha256
 from poisscal_engine.project.changes import changed_options
-from poisscal_engine.report.document import Block, Column, Fact, Facts, Number, Paragraph, Section, Table
+from poisscal_engine.report.document import Block, Fact, Facts, Section
 from poisscal_engine.versions import versions
 
 
@@ -41,21 +41,18 @@ def table_section(table: pd.DataFrame | None, columns: Sequence[str]) -> Section
     return Section("data", "Data source", (Facts(tuple(facts)),))
 
 
-def reading_section(files: Sequence[tuple[Source, Reading]]) -> Section:
-    """How each file was understood, and what the user told the reader."""
-    blocks = []
+def reading_section(files: Sequence[tuple[Source, Reading]], reported: Collection[str]) -> Section:
+    """How each file was understood, and what the user told the reader.
+
+    The notices of the files named in `reported` are left to the flow of rows.
+    """
+    blocks: list[Block] = []
     for source, reading in files:
         chosen = "nothing" if source.options == ReadOptions() else changed_options(None, source.options)
         facts = (("File", source.name), *reading.facts(), ("Set by the user", chosen))
         blocks.append(Facts(tuple(Fact(*fact) for fact in facts)))
+        blocks += () if source.name in reported else reading.notices
     return Section("reading", "How the data were read", tuple(blocks))
-
-
-def steps_section(steps: Sequence[Step]) -> Section:
-    if not steps:
-        return Section("steps", "Preparation steps", (Paragraph("None: the data were analysed as they were read."),))
-    rows = tuple((Number(number, "count"), step.describe()) for number, step in enumerate(steps, start=1))
-    return Section("steps", "Preparation steps", (Table("", (Column("Step"), Column("What was done")), rows),))
 
 
 def versions_section(of_r: Mapping[str, str]) -> Section:

@@ -67,7 +67,7 @@ def test_a_result_is_not_shown_for_an_altered_model(saved, edit, new_checksum, w
         (lambda trail: trail[-1].update(time="2001-01-01T00:00:00Z"), "audit entry 3 has been altered"),
         (lambda trail: trail.pop(1), "just before audit entry 2"),
         (lambda trail: trail.pop(0), "just before audit entry 1"),
-        (lambda trail: trail.reverse(), "moved"),
+        (lambda trail: trail.reverse(), "entries 1, 2 and 3"),
         (lambda trail: trail.pop(), "it had 3 entries, and has 2"),
         (lambda trail: trail.clear(), "it had 3 entries, and has 0"),
     ],

@@ -7,9 +7,9 @@ from pypdf import PdfReader
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 
-from poisscal_engine.report.document import Banner, Document, Section
+from poisscal_engine.qualification import published, running
 from poisscal_gui import settings
-from poisscal_gui.records import AuditView, CodeDialog, ExportDialog, QualificationDialog, qualification
+from poisscal_gui.records import AuditView, CodeDialog, ExportDialog, QualificationDialog
 
 NAME = "Analysis 1"
 
@@ -100,13 +100,12 @@ def test_code_is_copied_and_saved_with_its_data(parent, jobs, project, tmp_path,
 
 
 def test_the_qualification_report_is_shown_and_saved(parent, jobs, tmp_path, choose_file, settle, monkeypatch):
-    document = Document("Qualification", (Section("verdict", "Verdict", (Banner("One case failed", "", "bad"),)),))
-    monkeypatch.setattr(qualification, "_qualified", lambda _: document)
+    monkeypatch.setattr(running, "CASES", published.CASES[:1])
     dialog = QualificationDialog(parent, jobs)
     assert not dialog.save_button.isEnabled()
     settle()
-    assert dialog.view.sections == document.sections
+    banner = dialog.view.sections[0].blocks[0]
     choose_file(path := tmp_path / "qualification.txt")
     dialog.save_button.click()
     settle()
-    assert "One case failed" in path.read_text()
+    assert banner.headline in path.read_text()
