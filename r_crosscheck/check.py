@@ -59,7 +59,7 @@ def crosscheck(
         )
         return Verification(verdict="reference_failed", message=message, reference_converged=False, **record)
     comparisons = tuple(_comparisons(problem, claim, reply))
-    gaps = (*gaps, *_handed_over(problem), *_uncompared(comparisons))
+    gaps = (*gaps, *handed_over(problem), *_uncompared(comparisons))
     differs = any(comparison.agrees is False for comparison in comparisons)
     verdict = "differs" if differs else "partly_checked" if gaps else "agrees"
     return Verification(verdict=verdict, comparisons=comparisons, gaps=gaps, reference_converged=True, **record)
@@ -103,7 +103,8 @@ def _comparisons(problem: Problem, claim: Solution, reply: Reply) -> Iterator[Co
     yield from compare_totals(claim, reference)
 
 
-def _handed_over(problem: Problem) -> Iterator[str]:
+def handed_over(problem: Problem) -> Iterator[str]:
+    """What R takes on trust because geepack cannot estimate it, a sentence or two for each."""
     if problem.kappa is not None:
         yield (
             "geepack has no negative binomial variance. R was given κ, and reproduced that variance through weights; "

@@ -38,7 +38,7 @@ def estimate_cost(
     work = m * (15e3 + 30 * p**2) + pairs * (1000 + 50 * p) + 10 * m**3 + 2 * (p**3 + q**3)
     work += by_pair * (5 * pairs * q * (pairs + q) + 100 * q**2)
     passes = 0.5 if correlation == "independence" or given else 2 if correlation.startswith("ar1") else 1
-    seconds = 0.02 + 1e-9 * work.sum() * passes * (6 if reweighted else 1)
+    seconds = 0.02 + 1e-9 * work.sum() * passes * (4 if reweighted else 1)
     cells = 12 * m.sum() * p + 3 * len(m) * (p + q) ** 2 + pairs.sum() * (8 + 4 * q)
     cells += 4 * pairs.max() * p + 6 * m.max() ** 2 + by_pair * 2 * pairs.max() ** 2
     return Cost(float(seconds), 8 * float(cells))

@@ -8,8 +8,10 @@ from string import Template
 from poisscal_engine.design.variables import Categorical
 from poisscal_engine.model import Fit
 from poisscal_engine.verification.translation import levels_of
+from poisscal_engine.verification.verifying import unchecked
 from poisscal_engine.versions import VERSION
 from r_crosscheck import Problem
+from r_crosscheck.check import handed_over
 from r_crosscheck.process import MODEL_SCRIPT
 from r_crosscheck.tolerances import RELATIVE, SMALL_CORRELATION, ZERO_ERROR
 
@@ -31,6 +33,7 @@ def script_text(fit: Fit, problem: Problem, places: list[tuple[str, int]]) -> st
         columns=",\n".join(_columns(fit, problem, places, names)),
         settings=",\n".join(f"  {setting}" for setting in _settings(problem, names)),
         functions=MODEL_SCRIPT.read_text(encoding="ascii").strip(),
+        limits=_vector(map(_r_string, [*unchecked(fit), *handed_over(problem)])),
         tolerance=RELATIVE,
         small_correlation=SMALL_CORRELATION,
         zero_error=ZERO_ERROR,

@@ -63,3 +63,4 @@ if (largest > @tolerance) stop(sprintf("R and PoissCal differ, by up to %.1e; th
 left <- sum(is.na(differences))
 cat(sprintf("\nAll %d values compared agree within @tolerance; at worst, %.1e.\n", length(differences) - left, largest))
 if (left) cat(left, "values are undefined on one side or both, and were not compared.\n")
+for (limit in @limits) writeLines(strwrap(limit))

@@ -56,7 +56,7 @@ def verify(
     found = crosscheck(
         problem_of(fit, calibration),
         claim_of(fit, calibration),
-        gaps=(*gaps, *_gaps(fit, calibration)),
+        gaps=(*gaps, *unchecked(fit, calibration)),
         r_home=r_home,
         waiting=progress,
     )
@@ -103,14 +103,15 @@ def _sampled_rows(fit: Fit, size: int) -> Codes:
     return fit.design.rows[np.isin(clusters.codes, chosen)]
 
 
-def _gaps(fit: Fit, calibration: "Calibration | None") -> Iterator[str]:
+def unchecked(fit: Fit, calibration: "Calibration | None" = None) -> Iterator[str]:
+    """The results on screen that R has no counterpart of."""
     if fit.se_method not in METHODS:
         yield (
             f"geepack has no {ERROR_METHOD_NAMES[fit.se_method]} errors, so the errors behind the intervals and "
             "p-values are not checked. Mancl–DeRouen errors can be."
         )
     if calibration and calibration.row_groups is None:
-        source = SOURCE_NAMES[calibration.options.source]
+        source = SOURCE_NAMES[calibration.options.source] if calibration.source in SOURCE_NAMES else "elsewhere"
         yield f"The calibration table is not checked: its predictions come from {source}, which R does not repeat."
 
 

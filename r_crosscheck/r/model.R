@@ -112,11 +112,11 @@ independence_start <- function(x, y, weight, offset) {
   list(x = x, basis = basis, beta = beta, mean = mean, scale = scale)
 }
 
-# Such a cluster has leverage 1. The jackknife then inverts a singular matrix, and geepack returns noise.
+# Such a cluster has leverage 1, or all but. The jackknife then inverts a singular matrix, and geepack returns noise.
 one_cluster_carries_a_coefficient <- function(x, id, weight) {
   q <- qr.Q(qr(x * sqrt(weight)))
   suspects <- which(rowsum(rowSums(q^2), id) > 0.99)
-  any(vapply(suspects, function(cluster) norm(q[id == cluster, , drop = FALSE], "2")^2 > 1 - 1e-8, TRUE))
+  any(vapply(suspects, function(cluster) norm(q[id == cluster, , drop = FALSE], "2")^2 > 1 - 1e-6, TRUE))
 }
 
 # geese.fit's arguments for a working correlation; `parameters` turns its alpha into the reported values, and `valid`
@@ -151,14 +151,16 @@ working_correlation <- function(correlation, id, time, lags, given, pearson, wei
   clock <- if (correlation == "ar1-elapsed") time - min(time) else visit
   distance <- clock[second] - clock[first]
   if (is.null(given) && autoregressive) {
-    # Only whole steps from 1 upwards can have a negative alpha. Other distances are counted in typical gaps.
+    # Only whole steps from 1 upwards can have a negative alpha. Other distances are put in a unit over which the
+    # correlation is neither close to 0 nor to 1.
     signed <- correlation == "ar1" && min(distance) == 1
-    gap <- if (signed) 1 else median(distance[second == first + 1])
-    start <- decay_start(distance / gap, pearson[first] * pearson[second], weight[first] * weight[second], signed)
-    if (!signed && start < 1e-7) return(independent(0))
+    typical <- mean(distance[second == first + 1])
+    start <- decay_start(distance, pearson[first] * pearson[second], weight[first] * weight[second], signed, typical)
+    if (!signed && start$rate * min(distance) > 18) return(independent(0))
+    unit <- if (signed) 1 else min(typical, max(min(distance), 1 / start$rate))
     return(list(
-      corstr = "ar1", corp = clock / gap, start = start, gap = gap,
-      parameters = function(alpha) alpha^(1 / gap), valid = function(alpha) abs(alpha) < 1
+      corstr = "ar1", corp = clock / unit, start = start$sign * exp(-start$rate * unit), gap = unit,
+      parameters = function(alpha) alpha^(1 / unit), valid = function(alpha) abs(alpha) < 1 && (signed || alpha >= 0)
     ))
   }
 
@@ -190,18 +192,21 @@ working_correlation <- function(correlation, id, time, lags, given, pearson, wei
   )
 }
 
-# From its own start at 0, geepack's AR(1) step may overshoot 1 and never return, or find no slope at all. This walks
-# downhill on geepack's criterion, with glm's residuals, to the nearest minimum.
-decay_start <- function(distance, products, weight, signed) {
+# From its own start at 0, geepack's AR(1) step may overshoot 1 and never return, or find no slope at all. So this walks
+# downhill on geepack's criterion, with glm's residuals, to the nearest minimum in alpha = sign * exp(-rate). It sets
+# out from the lag-1 correlation, as geepack's first step does, or from a correlation of a half over a typical gap.
+decay_start <- function(distance, products, weight, signed, typical) {
   sums <- rowsum(cbind(weight * products, weight), distance)
   distance <- sort(unique(distance))
-  sign <- if (signed && sums[1, 1] < 0) -1 else 1
-  misfit <- function(logit) {
-    rho <- (sign * plogis(logit))^distance
+  first_step <- sums[1, 1] / sums[1, 2]
+  sign <- if (signed && first_step < 0) -1 else 1
+  misfit <- function(log_rate) {
+    rho <- sign^distance * exp(-exp(log_rate) * distance)
     sum(rho * (sums[, 2] * rho - 2 * sums[, 1]))
   }
-  logit <- if (signed) -8 else 0
-  for (step in c(0.25, -0.25)) while (abs(logit) < 20 && misfit(logit + step) < misfit(logit)) logit <- logit + step
-  if (logit >= 20) stop("the AR(1) correlation reaches 1")
-  sign * plogis(optimize(misfit, logit + c(-0.25, 0.25))$minimum)
+  at <- log(if (!signed) log(2) / typical else if (abs(first_step) < 1) min(-log(abs(first_step)), 18) else log(2))
+  ends <- log(c(1e-9 / typical, 20 / distance[1]))
+  for (step in c(-0.1, 0.1)) while (at > ends[1] && at < ends[2] && misfit(at + step) < misfit(at)) at <- at + step
+  if (at <= ends[1]) stop("the AR(1) correlation reaches 1")
+  list(sign = sign, rate = exp(optimize(misfit, at + c(-0.1, 0.1))$minimum))
 }

@@ -1,5 +1,6 @@
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -88,6 +89,15 @@ def test_irregular_times_agree(panel, correlation, unit):
         "year": days / 365,
     }
     assert_agrees(fitted(panel.assign(visit=times[unit]), correlation=correlation))
+
+
+def test_r_finds_geeglms_solution_where_ar1_has_two():
+    """Simulated visits on scattered days. One minimum is near 0.3; plain geeglm (1.3.13) steps past it to 0.9834281."""
+    table = pd.read_csv(Path(__file__).with_name("two_minima.csv"))
+    found = assert_agrees(
+        pc.fit(table, count="y", cluster="id", time="visit", exposure="e", terms="arm", correlation="ar1")
+    )
+    assert found.comparisons[-1].reference == pytest.approx(0.9834281, abs=1e-7)
 
 
 def test_text_visits_are_not_sorted_alphabetically(panel):
