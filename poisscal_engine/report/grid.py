@@ -3,9 +3,10 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import zip_longest
 
-from poisscal_engine.report.document import Cell, Column, Facts, Number, SignOff, Table
+from poisscal_engine.report.document import Block, Cell, Column, Facts, Number, SignOff, Table
 from poisscal_engine.report.formatting import cell_text
 
 Measure = Callable[[str], float]
@@ -119,6 +120,12 @@ def continued(title: str, notes: tuple[str, ...], parts: int) -> list[tuple[str,
     """The title and notes of each part of a table or figure that has been cut to fit the page."""
     titles = [title, *[f"{title} (continued)" if title else "(continued)"] * (parts - 1)]
     return list(zip(titles, [*[()] * (parts - 1), notes], strict=True))
+
+
+def introduced(blocks: Sequence[Block]) -> Iterator[tuple[Block, bool]]:
+    """Each block, and whether what follows has no title of its own and so belongs on the same page."""
+    for block, following in zip_longest(blocks, blocks[1:]):
+        yield block, isinstance(following, SignOff) or (isinstance(following, Table) and not following.title)
 
 
 def facts_table(facts: Facts) -> Table:

@@ -31,6 +31,7 @@ from poisscal_engine.report.grid import (
     digits_wide,
     facts_table,
     has_headings,
+    introduced,
     panels,
     sign_off_table,
 )
@@ -73,18 +74,18 @@ def render_document(document: Document) -> bytes:
         ) from error
 
 
-def _items(block: Block, level: int) -> Iterator[dict[str, Any]]:
+def _items(block: Block, level: int, sticky: bool = False) -> Iterator[dict[str, Any]]:
     match block:
         case Section():
             yield {"kind": "heading", "text": block.title, "level": level}
-            for child in block.blocks:
-                yield from _items(child, level + 1)
+            for child, sticky in introduced(block.blocks):
+                yield from _items(child, level + 1, sticky)
         case Table():
             yield from _table(block)
         case Facts():
             yield from _table(facts_table(block))
         case Paragraph():
-            yield {"kind": block.style, "text": block.text}
+            yield {"kind": block.style, "text": block.text, "sticky": sticky}
         case Banner():
             yield _callout("banner", block.tone, block.headline, block.detail)
         case Notice():

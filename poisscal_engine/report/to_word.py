@@ -39,6 +39,7 @@ from poisscal_engine.report.grid import (
     digits_wide,
     facts_table,
     has_headings,
+    introduced,
     panels,
     sign_off_table,
     strips,
@@ -100,18 +101,19 @@ class _Writer:
         self.add(frame)
         self.file.element.body.sectPr.getprevious().extend(_parsed("".join(rows)))
 
-    def block(self, block: Block, level: int) -> None:
+    def block(self, block: Block, level: int, sticky: bool = False) -> None:
         match block:
             case Section():
                 self.add(_paragraph(block.title, f"Heading{min(level, 3)}"))
-                for child in block.blocks:
-                    self.block(child, level + 1)
+                for child, sticky in introduced(block.blocks):
+                    self.block(child, level + 1, sticky)
             case Table():
                 self._table(block)
             case Facts():
                 self._table(facts_table(block))
             case Paragraph():
-                self.add(_paragraph(block.text, {"body": "Normal", "lead": "Lead", "code": "Code"}[block.style]))
+                style = {"body": "Normal", "lead": "Lead", "code": "Code"}[block.style]
+                self.add(_paragraph(block.text, style, "<w:keepNext/>" * sticky))
             case Banner():
                 detail = _paragraph(block.detail, "Normal", '<w:spacing w:after="0"/>') if block.detail else ""
                 self.add(_callout(block.tone, _paragraph(block.headline, "Verdict") + detail))

@@ -33,7 +33,7 @@ class BlockWidget(QWidget):
         """What the Tab key visits, in order."""
         return []
 
-    def copy(self) -> None:
+    def to_clipboard(self) -> None:
         """Put the block on the clipboard, if it is of a kind that can be."""
 
 

@@ -95,9 +95,11 @@ class FigureBlock(Captioned):
         self.canvas.setAccessibleName(self._name)
         self.canvas.setAccessibleDescription(figure.caption)
         self.canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self.canvas.addAction("Copy figure", self.copy)
+        self.canvas.addAction("Copy figure", self.to_clipboard)
         self.canvas.addAction("Save figure…", self.save)
-        self.add_link("Copy", f"Copy {self._name}", self.copy, "Copy this figure, on white, for another program.")
+        self.add_link(
+            "Copy", f"Copy {self._name}", self.to_clipboard, "Copy this figure, on white, for another program."
+        )
         self.add_link("Save…", f"Save {self._name}", self.save, "Save this figure as PNG, SVG or PDF.")
 
     def arrange(self, width: int) -> int:
@@ -121,7 +123,7 @@ class FigureBlock(Captioned):
         self._drawn = look
         self.canvas.show_picture(drawing.result(), zoom=look[1])
 
-    def copy(self) -> None:
+    def to_clipboard(self) -> None:
         def done(drawing: Future[bytes]) -> None:
             QApplication.clipboard().setImage(QImage.fromData(drawing.result()))
             self.confirm_copy()
@@ -193,7 +195,7 @@ class _Canvas(QWidget):
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self._choose()
         elif event.matches(QKeySequence.StandardKey.Copy):
-            self._block.copy()
+            self._block.to_clipboard()
         else:
             event.ignore()
 

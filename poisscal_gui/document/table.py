@@ -42,9 +42,11 @@ class TableBlock(Captioned):
         self.grid = _Grid(self, table, row_help)
         self.grid.setAccessibleName(table.title or name)
         self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self.grid.addAction("Copy table", self.copy)
+        self.grid.addAction("Copy table", self.to_clipboard)
         if has_headings(table):
-            self.add_link("Copy", f"Copy {table.title or name}", self.copy, "Copy this table for Word or Excel.")
+            self.add_link(
+                "Copy", f"Copy {table.title or name}", self.to_clipboard, "Copy this table for Word or Excel."
+            )
         else:
             self.gap = 8
 
@@ -57,7 +59,7 @@ class TableBlock(Captioned):
     def stops(self) -> list[QWidget]:
         return [self.grid]
 
-    def copy(self) -> None:
+    def to_clipboard(self) -> None:
         data = QMimeData()
         data.setHtml(table_html(self.table))
         data.setText(table_text(self.table))
@@ -192,7 +194,7 @@ class _Grid(QTableView):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
-            self._block.copy()
+            self._block.to_clipboard()
             return
         super().keyPressEvent(event)
         index = self.currentIndex()

@@ -127,7 +127,7 @@ class DocumentView(QScrollArea):
         if isinstance(focus, QLabel) and focus.hasSelectedText():
             QApplication.clipboard().setText(focus.selectedText())
         elif slot := self._focused():
-            self._shown[slot].widget.copy()
+            self._shown[slot].widget.to_clipboard()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -137,8 +137,6 @@
   else { panic("unknown block " + kind) }
 }
 
-// A table with no title stays with the words that introduce it.
-#for (item, next) in doc.blocks.zip(doc.blocks.slice(calc.min(1, doc.blocks.len())) + ((kind: "end"),)) {
-  let introduces = item.kind in ("body", "lead") and next.kind == "table" and next.title == ""
-  if introduces { block(sticky: true, shown(item)) } else { shown(item) }
+#for item in doc.blocks {
+  if item.at("sticky", default: false) { block(sticky: true, shown(item)) } else { shown(item) }
 }

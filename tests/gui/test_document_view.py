@@ -119,8 +119,8 @@ def test_a_hidden_view_never_shows_what_it_held_before(view, qtbot):
     view.hide()
     view.set_sections(sections(0.25))
     view.show()
-    view.activateWindow()
-    grids(view)["Rates"].parent().copy()
+    grids(view)["Rates"].setFocus()
+    view.copy()
     assert "0.25" in QApplication.clipboard().text()
 
 
@@ -179,6 +179,14 @@ def test_a_table_copies_as_html_and_as_text(view, qtbot):
     data = QApplication.clipboard().mimeData()
     assert data.text().splitlines()[:2] == ["Arm\tRate 0\tRate 1", "'=arm 0\t0.5\t0.5"]
     assert ">0.5000</td>" in data.html()
+
+
+def test_selected_words_copy_as_they_are(view):
+    (label,) = (label for label in visible(view, QLabel) if label.text() == NOTICE.message)
+    label.setFocus()
+    label.setSelection(0, 6)
+    view.copy()
+    assert QApplication.clipboard().text() == "<b>Few"
 
 
 def test_a_figure_copies_on_white_in_the_dark_theme(view, qtbot):
