@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any, Literal, TypeAlias
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -46,6 +47,11 @@ class Stored:
 
 def text_cells(texts: Sequence[str | None]) -> Cells:
     return pa.chunked_array([pa.array(texts, pa.string())])
+
+
+def series_cells(texts: pd.Index | pd.Categorical) -> Cells:
+    """pandas's text, which Arrow may already hold in one piece or several."""
+    return pa.table({"": pa.array(texts)})[0].cast(pa.string())
 
 
 def transposed(rows: Sequence[Sequence[str]]) -> list[Cells]:

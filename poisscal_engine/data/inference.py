@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from poisscal_engine.arrays import Codes, Mask
 from poisscal_engine.data import dates, numbers
-from poisscal_engine.data.cells import Cells, blanked, every, matches, normalised, text_cells
+from poisscal_engine.data.cells import Cells, blanked, every, matches, normalised, series_cells, text_cells
 from poisscal_engine.data.columns import distinct, in_natural_order
 from poisscal_engine.data.questions import Question, choice, reading_notice, with_question
 from poisscal_engine.data.source import DateOrder, Decimal, Kind, ReadOptions
@@ -47,6 +47,15 @@ class TextColumn:
         """The column as the kind given, or else as the kind that its cells suggest."""
         column = replace(self, cells=blanked(self.cells, ("", ".", *self._codes)))
         return column._typed(kind)
+
+    def stored_as_text(self) -> Typed:
+        """A column that its file declares to be text, as a column of numbers becomes after one stray word."""
+        typed = self.typed("text")
+        levels = series_cells(typed.values.categories)
+        if len(levels) <= _FEW_LEVELS or matches(levels, numbers.ANY).mean() < 0.5:
+            return typed
+        message = f"is stored as text, but holds numbers such as {quoted(levels[len(levels) // 2])}."
+        return self._ask("codes_or_numbers", message, self._type_choice("number"), labels_ok=True, text=typed)
 
     @property
     def _codes(self) -> tuple[str, ...]:

@@ -14,7 +14,7 @@ from poisscal_engine.data.dates import ORDER_NAMES
 from poisscal_engine.data.formats.delimited import SEPARATORS
 from poisscal_engine.data.inference import TextColumn, Typed
 from poisscal_engine.data.layout import Body, find_body, summed_column, unique_names
-from poisscal_engine.data.questions import choice
+from poisscal_engine.data.questions import choice, reading_notice
 from poisscal_engine.data.source import ReadOptions, Source, check_size
 from poisscal_engine.data.stored import type_stored
 from poisscal_engine.errors import DataError
@@ -24,6 +24,8 @@ from poisscal_engine.phrases import listed, quoted
 from poisscal_engine.progress import Progress, silent
 
 _MANY_ROWS = 100_000  # enough for threads to pay
+_WAYS: dict[Any, str] = {".": "with a decimal point", ",": "with a decimal comma"}
+_WAYS.update(ORDER_NAMES)
 _SETTLED_BY = {"ambiguous_number": "decimal", "ambiguous_date": "date_order"}
 
 
@@ -137,7 +139,9 @@ def _type_body(
             if "," not in seen[key] and (seen[key] or every(body.columns[name], r"-?\d+\.\d+|-?\d|NA|\.|")):
                 typed[name] = type_column(name, decimal=".")
         elif key in shown:
-            typed[name] = type_column(name, **{key: shown[key]})
+            message = f"Column {quoted(name)} is read {_WAYS[shown[key]]}, as the file's other columns are."
+            settled = type_column(name, **{key: shown[key]})
+            typed[name] = replace(settled, notices=(*settled.notices, reading_notice("as_other_columns", message)))
     return typed, shown
 
 

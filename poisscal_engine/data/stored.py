@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from poisscal_engine.data import numbers
-from poisscal_engine.data.cells import Stored, blanked, matches, text_cells, trimmed
+from poisscal_engine.data.cells import Stored, blanked, matches, series_cells, text_cells, trimmed
 from poisscal_engine.data.columns import as_text, categorical, column_kind, distinct
 from poisscal_engine.data.inference import TextColumn, Typed
 from poisscal_engine.data.questions import Question, choice, reading_notice, with_question
@@ -36,14 +36,14 @@ def type_stored(column: Stored, options: ReadOptions) -> Typed:
         if column.labels and kind in (None, "text"):
             places, levels = distinct(blanked(cells, ("", *codes)))
             return Typed(_labelled(column, pd.Series(categorical(places, levels)), codes))
-        return TextColumn(column.name, cells, options, pd.RangeIndex(len(cells))).typed(kind or "text")
+        written = TextColumn(column.name, cells, options, pd.RangeIndex(len(cells)))
+        return written.typed(kind) if kind else written.stored_as_text()
     if kind in (None, column_kind(values)):
         return Typed(values.to_numpy())
     text = as_text(values)
     if kind == "text":
         return Typed(text)
-    cells = pa.chunked_array([pa.array(text).cast(pa.string())])
-    return TextColumn(column.name, cells, options, values.index).typed(kind)
+    return TextColumn(column.name, series_cells(text), options, values.index).typed(kind)
 
 
 def _labelled_numbers(column: Stored, values: pd.Series, options: ReadOptions) -> Typed:

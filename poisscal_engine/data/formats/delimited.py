@@ -23,19 +23,20 @@ SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "spa
 """Where two fit equally, the earlier is meant: commas and spaces also occur inside values."""
 
 _ENCODINGS = ["utf_32", "utf_16", "utf_8", "ascii", "cp1252"]  # the first to fit is meant; two need their BOM
-_HEAD_BYTES = 2**20
+_BLOCK = 2**20
 
 
 def load(source: Source) -> Grid:
     data, encoding = _as_utf8(source)
-    head = data[:_HEAD_BYTES].decode(errors="ignore")
+    head = data[:_BLOCK].decode(errors="ignore")
     if head.count("\0") > len(head) / 100:
         raise _not_text(source)
     separator = source.options.separator or _find_separator(head)
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
         raise DataError(f"The separator must be one plain character, not {quoted(separator)}.", code="bad_choice")
     width = _usual_width(head, separator)[1]
-    lines = data.count(b"\n") + (not data.endswith(b"\n"))
+    starts = range(0, len(data), _BLOCK)  # in blocks, so that other threads get their turn
+    lines = sum(data.count(b"\n", start, start + _BLOCK) for start in starts) + (not data.endswith(b"\n"))
     check_size(lines - 1, width)
     if separator == " ":
         data = re.sub(rb'[ \t]*("[^"]*"|[^\s"]+)[ \t]*', rb"\1\t", data)

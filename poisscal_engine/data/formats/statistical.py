@@ -42,7 +42,7 @@ def load(source: Source, format_name: str) -> list[Stored]:
 
 
 def _cells(column: pd.Series) -> pa.ChunkedArray:
-    return plain(pa.chunked_array(pa.table({"": pa.array(column, from_pandas=True)})[0]))
+    return plain(pa.table({"": pa.array(column, from_pandas=True)})[0])
 
 
 def _in_order(labels: dict[Any, str]) -> dict[Any, str]:

@@ -3,8 +3,8 @@
 import msgspec
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
+from poisscal_engine.data.cells import series_cells
 from poisscal_engine.data.columns import as_text, categorical, column_kind
 from poisscal_engine.data.dates import ORDER_NAMES
 from poisscal_engine.data.inference import TextColumn
@@ -64,8 +64,7 @@ class SetType(BaseStep, frozen=True, kw_only=True, tag="set_type"):
             return with_column(table, self.column, categorical(text.codes, levels, ordered=text.ordered))
         decimal = "." if column_kind(values) == "number" else self.decimal
         options = ReadOptions(missing=self.missing, decimal=decimal, date_order=self.date_order)
-        cells = pa.chunked_array([pa.array(text).cast(pa.string())])
-        typed = TextColumn(self.column, cells, options, table.index).typed(self.type)
+        typed = TextColumn(self.column, series_cells(text), options, table.index).typed(self.type)
         if typed.question:
             raise refusal(typed.question.notice.message)
         context.notices.extend(typed.notices)

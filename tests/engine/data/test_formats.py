@@ -148,6 +148,18 @@ def test_value_labels_and_declared_missing_codes(tmp_path):
     assert read_table(path, missing=("low",)).dose.isna().tolist() == [False, False, True, True]
 
 
+def test_numbers_stored_as_text_do_not_become_a_category_unasked(panel, tmp_path):
+    path = tmp_path / "data.sav"
+    pyreadstat.write_sav(
+        panel.assign(x=panel.x.astype(str).mask(panel.index == 2, "<5"), id=panel.id.astype(str)), path
+    )
+    assert pc.fit(read_table(path), count="y", cluster="id").to_json()["clusters"] == 60
+    with pytest.raises(DataError, match="stored as text"):
+        pc.fit(read_table(path), **MODEL)
+    with pytest.raises(DataError, match="“<5” in row 3"):
+        pc.fit(read_table(path, types={"x": "number"}), **MODEL)
+
+
 def test_parquet_types(tmp_path):
     frame = pd.DataFrame(
         {
