@@ -110,7 +110,7 @@ def _spots(plot: Plot, layout: Layout) -> Iterator[Spot]:
     for layer in plot.layers:
         if isinstance(layer, Points):
             xs, ys = layout.place(layer.x, layer.y)
-            for index in np.flatnonzero(layout.holds(xs, ys)).tolist():
+            for index in np.flatnonzero(layout.holds(xs, ys, 1)).tolist():
                 text = layer.hover[index] if len(layer.hover) else _values(plot, layer, index)
                 yield Spot(xs[index], ys[index], text, layer.clusters[index] if len(layer.clusters) else None)
 

@@ -3,6 +3,7 @@
 Text is measured and wrapped here, so nothing overlaps or is cut off and a figure is drawn only once.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -10,7 +11,7 @@ from typing import Literal
 
 import numpy as np
 
-from poisscal_engine.arrays import Array
+from poisscal_engine.arrays import Array, Mask
 from poisscal_engine.report.fonts import text_width
 from poisscal_engine.report.grid import wrapped
 from poisscal_engine.report.plot import Axis, Band, Guide, Layer, Line, Plot, Points, Values
@@ -67,9 +68,10 @@ class Layout:
     def page_y(self, values: Values) -> Array:
         return self.bottom - _bounded(self.down.fraction(values)) * (self.bottom - self.top)
 
-    def holds(self, x: Array, y: Array) -> np.ndarray:
-        """Which positions are inside the frame."""
-        return (x >= self.left) & (x <= self.right) & (y >= self.top) & (y <= self.bottom)
+    def holds(self, x: Array, y: Array, margin: float = 0) -> Mask:
+        """Which positions are inside the frame. A `margin` of 1 takes in the infinite values too."""
+        across = (x >= self.left - margin) & (x <= self.right + margin)
+        return across & (y >= self.top - margin) & (y <= self.bottom + margin)
 
 
 def lay_out(plot: Plot, width: float, tallest: float) -> list[Layout]:
@@ -122,8 +124,10 @@ def _add_bottom_axis(layout: Layout, axis: Axis) -> float:
     """Returns how far down the page it reaches."""
     length = layout.right - layout.left
     if axis.categories:
-        room = length / len(axis.categories) - _GAP
-        ticks = [(float(place), wrapped(name, room, _width)) for place, name in enumerate(axis.categories)]
+        room = length / len(axis.categories)
+        stride = math.ceil((max(map(_width, axis.categories)) + 2 * _GAP) / room) if _numbered(axis) else 1
+        named = list(enumerate(axis.categories))[::stride]
+        ticks = [(float(place), wrapped(name, stride * room - _GAP, _width)) for place, name in named]
     else:
         ticks = [(value, [text]) for value, text in layout.across.ticks(length, lambda text: _width(text) + 16)]
     reached = layout.bottom + _GAP - 2
@@ -163,7 +167,7 @@ def tags(layout: Layout, plot: Plot) -> Iterator[Label]:
     taken = np.concatenate([np.empty((0, 4)), *(np.column_stack([x - 3, y - 3, x + 3, y + 3]) for _, x, y in layers)])
     taken = taken[np.isfinite(taken).all(axis=1)]
     for layer, xs, ys in layers:
-        for text, x, y, shown in zip(layer.tags, xs, ys, layout.holds(xs, ys), strict=False):
+        for text, x, y, shown in zip(layer.tags, xs, ys, layout.holds(xs, ys, 1), strict=False):
             if not (text and shown):
                 continue
             text = " ".join(text.split())
@@ -178,7 +182,7 @@ def tags(layout: Layout, plot: Plot) -> Iterator[Label]:
 
 
 def _scales(plot: Plot) -> tuple[Scale, Scale]:
-    values: dict[str, list[Values | None]] = {"x": [], "y": []}
+    values: dict[str, list[Values | None]] = {"x": [plot.x.includes], "y": [plot.y.includes]}
     diagonal = False
     for layer in plot.layers:
         if isinstance(layer, Guide):
@@ -199,12 +203,18 @@ def _scales(plot: Plot) -> tuple[Scale, Scale]:
 def _scale(axis: Axis, values: list[Values | None]) -> Scale:
     if axis.categories:
         return Scale(-0.5, len(axis.categories) - 0.5)
-    return spanning(np.concatenate([axis.includes, *(part for part in values if part is not None)]), axis.log)
+    return spanning(np.concatenate([part for part in values if part is not None]), axis.log)
+
+
+def _numbered(axis: Axis) -> bool:
+    """Whether the categories count 1, 2, 3…, so that a reader can tell those whose names are left out."""
+    first = axis.categories[0]
+    return first in ("0", "1") and all(name == str(n) for n, name in enumerate(axis.categories, int(first)))
 
 
 def _fits_below(axis: Axis, length: float) -> bool:
     room = length / len(axis.categories) - _GAP
-    return all(
+    return _numbered(axis) or all(
         max(map(_width, name.split()), default=0) <= room and len(wrapped(name, room, _width)) <= _MOST_NAME_LINES
         for name in axis.categories
     )

@@ -29,6 +29,11 @@ class Scale:
         """How far along the axis each value lies. On a log scale, zero and less lie infinitely far down."""
         return (_transformed(values, self.log) - self.start) / (self.end - self.start)
 
+    def sweep(self) -> Array:
+        """Values evenly spaced from one end of the axis to the other."""
+        steps = np.linspace(self.start, self.end, 50)
+        return 10**steps if self.log else steps
+
     def ticks(self, length: float, space: Callable[[str], float]) -> list[Tick]:
         """The most round values that an axis of this length has room for, if each label needs its `space`."""
         for values in self._log_choices() if self.log else _even_choices(self.start, self.end):

@@ -90,6 +90,7 @@ class Sheet:
                 shown = box.holds(x, y)
                 yield from self._intervals(layer, x, y)
                 yield Line2D(x[shown], y[shown], **self._marker(layer))
+                yield from self._arrowheads(x, y, self._colour(layer.series))
             case Line():
                 yield Line2D(*box.place(*_stepped(layer.steps, layer.x, layer.y)), **self._stroke(layer))
             case Band():
@@ -99,7 +100,7 @@ class Sheet:
                     outline = box.place(np.r_[x[run], x[run][::-1]], np.r_[low[run], high[run][::-1]])
                     yield Polygon(np.column_stack(outline), **self._fill(layer))
             case Guide():
-                ends = np.array([-np.inf, np.inf])
+                ends = box.across.sweep() if layer.kind == "diagonal" else np.array([-np.inf, np.inf])
                 x = np.full(2, layer.at) if layer.kind == "vertical" else ends
                 y = np.full(2, layer.at) if layer.kind == "horizontal" else ends
                 yield Line2D(*box.place(x, y), **self._stroke(layer))
@@ -107,17 +108,22 @@ class Sheet:
                 assert_never(layer)
 
     def _intervals(self, points: Points, x: Array, y: Array) -> Iterator[Artist]:
-        """A line from each point to each of its limits. One that runs off the scale ends in an arrowhead."""
+        """A line to each limit from each point of this sheet."""
         box, colour = self.layout, self._colour(points.series)
-        sideways = (points.along == "x") != box.turned
-        on_sheet = (y >= box.top) & (y <= box.bottom) if sideways else (x >= box.left) & (x <= box.right)
-        for limits, arrow in zip((points.low, points.high), "<>" if sideways else "v^", strict=True):
+        here = box.holds(x, y, 1)
+        for limits in (points.low, points.high):
             if limits is not None:
-                end_x, end_y = box.place(limits, points.y) if points.along == "x" else box.place(points.x, limits)
-                yield _segments(*np.array([x, y, end_x, end_y])[:, on_sheet], color=colour, linewidth=1.2)
-                beyond = on_sheet & np.isfinite(end_x + end_y + x + y) & ~box.holds(end_x, end_y)
-                if beyond.any():
-                    yield Line2D(end_x[beyond], end_y[beyond], linestyle="", marker=arrow, markersize=4, color=colour)
+                ends = box.place(limits, points.y) if points.along == "x" else box.place(points.x, limits)
+                end_x, end_y = ends[0][here], ends[1][here]
+                yield _segments(x[here], y[here], end_x, end_y, color=colour, linewidth=1.2)
+                yield from self._arrowheads(end_x, end_y, colour)
+
+    def _arrowheads(self, x: Array, y: Array, colour: str) -> Iterator[Artist]:
+        """At the edge, for values that no scale can reach: infinity, or zero on a log scale."""
+        box = self.layout
+        for arrow, beyond in (("<", x < box.left), (">", x > box.right), ("^", y < box.top), ("v", y > box.bottom)):
+            if (off := beyond & box.holds(x, y, 1)).any():
+                yield Line2D(x[off], y[off], linestyle="", marker=arrow, markersize=4, color=colour)
 
     def _swatch(self, layer: Layer, x: float, y: float) -> Artist:
         end = x + SWATCH - 5

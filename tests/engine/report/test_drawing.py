@@ -97,6 +97,28 @@ def test_long_names_are_whole_inside_the_figure_and_apart(along_the_bottom):
     assert min(below.y - above.y for above, below in itertools.pairwise(lines)) >= SIZE
 
 
+def test_numbered_groups_stay_along_the_bottom_with_fewer_names():
+    plot = Plot(Axis("Group", categories=tuple(map(str, range(1, 201)))), Axis("y"), (Points(range(200), range(200)),))
+    (layout,) = lay_out(plot, 450, 600)
+    names = [label for label in layout.labels if label.text.isdigit() and label.y > layout.bottom]
+    assert 5 < len(names) < 25
+    assert [label.x for label in names] == pytest.approx(layout.page_x([int(label.text) - 1 for label in names]))
+
+
+def test_zero_on_a_log_scale_is_marked_at_the_edge():
+    picture = drawing.picture(Plot(Axis("x"), Axis("y", log=True), (Points([1, 2, 3], [4, 0, 9]),)), 450, 200, LIGHT)
+    assert picture.spots[1].text == "x: 2.000\ny: 0"
+    assert colour_at(picture, picture.spots[1].x, picture.spots[1].y) == LIGHT.series[0]
+
+
+def test_the_diagonal_is_where_y_equals_x_on_any_scales():
+    plot = Plot(Axis("x", includes=(1, 50)), Axis("y", log=True, includes=(0.5,)), (Guide("diagonal"),))
+    (layout,), picture = lay_out(plot, 450, math.inf), drawing.picture(plot, 450, 300, LIGHT)
+    values = np.linspace(21, 29, 40)
+    shades = [colour_at(picture, x, y) for x, y in zip(*layout.place(values, values), strict=True)]
+    assert shades.count(LIGHT.muted) > 15  # it is dashed
+
+
 def test_many_categories_are_spread_over_pages_on_one_scale():
     names = [f"site {number}" for number in range(150)]
     layouts = lay_out(forest(names), 450, 600)
