@@ -187,7 +187,10 @@ class Project:
         if isinstance(outcome, Analysis):
             own = outcome.spec == spec and outcome.table is prepared.table
         else:
-            own = isinstance(spec, PredictionCheck) and outcome.options == spec.calibration
+            own = isinstance(spec, PredictionCheck) and (outcome.spec, outcome.options) == (
+                spec.predictions,
+                spec.calibration,
+            )
         if not own or tuple(stage.step for stage in prepared.stages) != self.steps:
             raise ProjectError(f"These results are not those of {quoted(name)}. Fit it again.", code="stale_result")
 

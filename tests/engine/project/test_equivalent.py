@@ -20,7 +20,7 @@ from poisscal_engine.project import PredictionCheck, Project, save_project
 from poisscal_engine.spec import ModelSpec
 
 NAME = "Analysis 1"
-ARM, X, LEVEL = "a=b + 'c' $(touch hacked) `d`", '-"); stop("\\', "שלום=数 '''"
+ARM, X, LEVEL = "a=b + 'c' $(touch hacked) `d`", '-"); stop("\\n', "שלום=数 '''"
 
 
 def csv(name, table, **options):
