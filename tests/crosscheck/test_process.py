@@ -13,6 +13,7 @@ from r_crosscheck import crosscheck, find_r, process, session, warm_up
 from r_crosscheck.locate import is_own, rscript
 from r_crosscheck.session import SESSION
 
+pytestmark = pytest.mark.usefixtures("r_home")
 ROOT = Path(__file__).parents[2]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses a shell script in place of R")
 

@@ -6,6 +6,8 @@ import pytest
 
 from r_crosscheck import Predictor, Verification, crosscheck
 
+pytestmark = pytest.mark.usefixtures("r_home")
+
 
 def failing(verification):
     return {comparison.quantity for comparison in verification.comparisons if comparison.agrees is False}

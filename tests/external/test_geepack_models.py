@@ -30,7 +30,7 @@ def fitted(model, scrambled=False):
 
 @cases(answered=True)
 @pytest.mark.parametrize("scrambled", [False, True], ids=["as filed", "shuffled with text ids"])
-def test_matches_and_agrees(model, scrambled):
+def test_matches_and_agrees(model, scrambled, r_home):
     fit, expected = fitted(model, scrambled), model["geepack"]
     found, table = fit.to_json(), fit.coefficients.rename(columns={"se": "se_mancl_derouen"})
     assert (found["rows_used"], found["clusters"]) == (expected["rows_used"], expected["clusters"])

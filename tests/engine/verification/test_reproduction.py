@@ -15,8 +15,8 @@ LABELS = ["=1+1", "<b>", "#x $a$ @version", '"); stop("', "שלום", "中文", 
 
 
 @pytest.fixture(scope="module", params=[None, "/usr/bin/R"], ids=["usual R", "machine's R"])
-def run(request):
-    home = find_r(request.param)
+def run(request, r_home):
+    home = find_r(request.param or r_home)
     if request.param and not (home and subprocess.run([rscript(home), "-e", "library(geepack)"]).returncode == 0):
         pytest.skip("the machine has no R with geepack besides the app's")
 

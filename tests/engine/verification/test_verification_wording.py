@@ -12,7 +12,7 @@ def text_of(verification):
 
 
 @pytest.fixture
-def fit(panel):
+def fit(panel, r_home):
     return pc.fit(panel, count="y", cluster="id", terms="arm + x")
 
 

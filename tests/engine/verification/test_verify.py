@@ -10,6 +10,7 @@ import poisscal_engine as pc
 from poisscal_engine.verification import estimate_seconds, find_r, suggested_sample, verify
 from r_crosscheck.locate import rscript
 
+pytestmark = pytest.mark.usefixtures("r_home")
 ROLES = {"count": "y", "cluster": "id", "time": "visit", "exposure": "weeks"}
 STRUCTURES = [
     *({"correlation": name} for name in ("independence", "exchangeable", "ar1", "unstructured", "ar1-elapsed")),
@@ -201,6 +202,16 @@ def test_calibration_totals_are_checked(panel, weights, column):
     assert sum(each.quantity == "totals" for each in assert_agrees(fit, calibration).comparisons) == 20
     calibration.groups[column] = calibration.groups[column] * [1, 1, 1 + 1e-4, 1, 1]
     assert [each.item for each in verify(fit, calibration).comparisons if not each.agrees] == [f"Group 3: {column}"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"group_by": "cuts", "cuts": (1e-9, 1e-8, 1.2, 1e9)}, {"group_by": "column", "column": "site"}],
+    ids=["empty groups", "blank labels"],
+)
+def test_awkward_calibration_groups_agree(panel, options):
+    fit = fitted(panel.assign(site=panel.arm.mask(panel.id < 9), x=panel.x.mask(panel.index == 20)))
+    assert "totals" in outcomes(assert_agrees(fit, fit.calibrate(**options)), True)
 
 
 def test_a_cross_validated_table_is_said_to_be_unchecked(panel):
