@@ -5,7 +5,18 @@ import platform
 import subprocess
 import sys
 
-NAMES = ("fits", "scaling", "command", "answers", "calibration", "verification", "reading", "exports", "app")
+NAMES = (
+    "fits",
+    "scaling",
+    "command",
+    "answers",
+    "calibration",
+    "verification",
+    "reading",
+    "exports",
+    "projects",
+    "app",
+)
 
 
 def main() -> int:

@@ -7,10 +7,11 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
-    "api": ("fit",),
+    "api": ("calibrate", "fit"),
     "analysis": ("Analysis", "AnalysisSpec", "analyse"),
     "answers.models": ("compare_fits",),
     "answers.options": ("AnswerOptions",),
+    "calibration": ("Calibration",),
     "calibration.options": ("CalibrationOptions",),
     "data": ("ReadOptions", "read_table"),
     "errors": ("Cancelled", "DataError", "FitError", "LimitError", "ModelError", "OutputError", "PoisscalError"),

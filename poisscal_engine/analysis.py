@@ -114,7 +114,8 @@ def stages(
     yield analysis
 
     try:
-        new_table = tables.get(spec.calibration.second_file or "")
+        chosen = spec.calibration.second_file if spec.calibration.source == "second-file" else None
+        new_table = tables.get(chosen or "")
         analysis = replace(analysis, calibration=calibrate(fit, spec.calibration, progress, new_table))
     except PoisscalError as refusal:
         analysis = _refused(analysis, refusal, "calibration")

@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from poisscal_engine.calibration import Calibration, calibrate_predictions
+from poisscal_engine.calibration.options import CalibrationOptions, PredictionSpec
 from poisscal_engine.design.terms import parse_terms
 from poisscal_engine.errors import DataError
 from poisscal_engine.labels import label
@@ -36,3 +38,10 @@ def fit(
         **choices,
     )
     return fit_model(table, spec.checked_for_strays(), progress)
+
+
+def calibrate(table: pd.DataFrame, *, count: str, predicted: str, **choices: Any) -> Calibration:
+    """Check someone else's predictions. `choices` are the fields of `PredictionSpec` and `CalibrationOptions`."""
+    columns = {name: choices.pop(name) for name in PredictionSpec.__struct_fields__ if name in choices}
+    spec = PredictionSpec.of(count=count, predicted=predicted, **columns)
+    return calibrate_predictions(table, spec, CalibrationOptions.of(**choices).with_implied())

@@ -1,6 +1,8 @@
 """What the user asks of a calibration."""
 
-from typing import Literal
+from typing import Literal, Self
+
+from msgspec.structs import replace
 
 from poisscal_engine.spec import Options
 
@@ -37,6 +39,22 @@ class CalibrationOptions(Options, frozen=True, kw_only=True):
     second_file: str | None = None  # for "second-file": the name of the table
     against: tuple[str, ...] = ()  # columns to plot cumulative residuals against, besides the prediction
     seed: int = 1  # of the sign flips and the folds, in SEEDS
+
+    def with_implied(self) -> Self:
+        """In a command or a call, giving cut points, a column or a second file is enough to choose them."""
+        implied: GroupBy = "cuts" if self.cuts else "column" if self.column else "rate"
+        source = "second-file" if self.second_file and self.source == "fitted" else self.source
+        return replace(self, group_by=implied if self.group_by == "rate" else self.group_by, source=source)
+
+    def without_strays(self) -> Self:
+        """With the fields that are ignored at their defaults."""
+        return replace(
+            self,
+            cuts=self.cuts if self.group_by == "cuts" else (),
+            column=self.column if self.group_by == "column" else None,
+            second_file=self.second_file if self.source == "second-file" else None,
+            folds=self.folds if self.source == "cross-validation" else type(self)().folds,
+        )
 
 
 class PredictionSpec(Options, frozen=True, kw_only=True):

@@ -2,11 +2,11 @@
 
 import argparse
 from dataclasses import replace
+from itertools import chain
 
-from poisscal_engine.analysis import Analysis, AnalysisSpec, analyse
+from poisscal_engine.analysis import AnalysisSpec, analyse
 from poisscal_engine.cli import DISAGREED, answer_options, calibration_options, model_options, output, read_options
-from poisscal_engine.data import Prepared, Source, prepare, read
-from poisscal_engine.report.document import Section
+from poisscal_engine.data import Source, prepare, read
 from poisscal_engine.report.sections import pages
 
 HELP = "Fit a Poisson GEE, check its calibration, and verify it against geepack."
@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", help="a text, Excel, OpenDocument, SPSS, Stata, SAS or Parquet file")
     model_options.add_arguments(parser)
     output.add_arguments(parser)
-    parser.add_argument("--save", metavar="PROJECT", help="save the data, the analysis and its results as a project")
+    output.add_filing_arguments(parser)
     parser.add_argument("--reproduction", metavar="FOLDER", help="export the analysed rows with an R script")
     output.add_verification_arguments(parser)
     calibration_options.add_arguments(parser)
@@ -41,11 +41,7 @@ def run(args: argparse.Namespace) -> int:
     analysis = output.verified(args, analysis)
 
     if args.report or args.save:
-        from poisscal_engine.project import Project
-        from poisscal_engine.project.filing import file_outcome
-
-        project = Project.of((source, *others, *seconds), steps, spec)
-        file_outcome(project, prepared, analysis, reports=args.report, save=args.save)
+        output.file(args, (source, *others, *seconds), steps, spec, prepared, analysis)
     if args.reproduction:
         from poisscal_engine.reproduction import export_reproduction
 
@@ -53,12 +49,8 @@ def run(args: argparse.Namespace) -> int:
     if analysis.answers:
         answer_options.write_outputs(args, analysis.answers)
     output.emit(
-        args, lambda: output.with_notices(analysis.to_json(), prepared.notices), lambda: _sections(analysis, prepared)
+        args,
+        lambda: output.with_notices(analysis.to_json(), prepared.notices),
+        lambda: [*output.data_sections(prepared), *chain(*pages(analysis).values())],
     )
     return DISAGREED if analysis.verification and analysis.verification.verdict == "differs" else 0
-
-
-def _sections(analysis: Analysis, prepared: Prepared) -> list[Section]:
-    """The sections for the terminal."""
-    about_data = [Section("data", "Data", prepared.notices)] if prepared.notices else []
-    return [*about_data, *(section for page in pages(analysis).values() for section in page)]

@@ -10,7 +10,7 @@ from poisscal_engine.phrases import quoted
 from poisscal_engine.spec import Convention, ErrorMethod, ModelSpec, Structure, Variance
 
 
-def _numbers(text: str) -> list[float]:
+def numbers(text: str) -> list[float]:
     try:
         return [float(part) for part in text.split(",")]
     except ValueError:
@@ -30,7 +30,7 @@ _FLAGS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "splines": ("--spline", "a natural cubic spline for a predictor", {"metavar": "COL=DF", "action": "append"}),
     "correlation": ("--correlation", "the working correlation", {"choices": get_args(Structure)}),
     "lags": ("--lags", "m, for m-dependent", {"metavar": "M", "type": int}),
-    "fixed_correlation": ("--fixed-correlation", "one value, or 1:2,1:3,...", {"metavar": "VALUES", "type": _numbers}),
+    "fixed_correlation": ("--fixed-correlation", "one value, or 1:2,1:3,...", {"metavar": "VALUES", "type": numbers}),
     "variance": ("--variance", "the working variance", {"choices": get_args(Variance)}),
     "kappa": ("--kappa", "of the negative binomial variance; estimated if not given", {"type": float}),
     "convention": ("--convention", "whose estimators to use", {"choices": get_args(Convention)}),

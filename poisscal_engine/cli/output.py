@@ -16,6 +16,8 @@ from poisscal_engine.report.document import Document, Section
 
 if TYPE_CHECKING:
     from poisscal_engine.analysis import Analysis
+    from poisscal_engine.data import Prepared, Source, Step
+    from poisscal_engine.project.inputs import Outcome, Spec
 
 _LONG_WAIT = 20  # seconds
 
@@ -26,6 +28,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--report", metavar="PATH", action="append", default=[], help="write a report: .pdf .html .docx .xlsx or .txt"
     )
+
+
+def add_filing_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("filing")
+    group.add_argument("--section", metavar="NAME", action="append", help="put only the sections named in reports")
+    group.add_argument("--save", metavar="PROJECT", help="save the data, the analysis and its results as a project")
 
 
 def add_verification_arguments(parser: argparse.ArgumentParser) -> None:
@@ -69,6 +77,30 @@ def verified(args: argparse.Namespace, analysis: "Analysis") -> "Analysis":
         wait = f"{seconds / 60:,.0f} minutes" if seconds > 100 else f"{seconds:.0f} seconds"
         print(f"geepack will need about {wait}. --verify-sample or --no-verify is quicker.", file=sys.stderr)
     return analysis.verified(sample_clusters=args.verify_sample, r_home=args.r_home)
+
+
+def file(
+    args: argparse.Namespace,
+    sources: Sequence["Source"],
+    steps: Sequence["Step"],
+    spec: "Spec",
+    prepared: "Prepared",
+    outcome: "Outcome",
+) -> None:
+    """Write the reports and the project that were asked for."""
+    from poisscal_engine.project import Project
+    from poisscal_engine.project.filing import file_outcome
+    from poisscal_engine.report.compose import PARTS
+
+    if unknown := [name for name in args.section or () if name not in PARTS]:
+        raise OutputError(f"A report has no section {quoted(unknown[0])}. Choose from {', '.join(PARTS)}.")
+    project = Project.of(sources, steps, spec)
+    file_outcome(project, prepared, outcome, reports=args.report, parts=args.section or PARTS, save=args.save)
+
+
+def data_sections(prepared: "Prepared") -> list[Section]:
+    """What reading and preparing the data had to say, for the terminal."""
+    return [Section("data", "Data", prepared.notices)] if prepared.notices else []
 
 
 def emit(

@@ -48,8 +48,7 @@ def check_choices(spec: ModelSpec) -> None:
     for field, choices in _CHOICES.items():
         if (value := getattr(spec, field)) not in get_args(choices):
             _refuse(f"{quoted(value)} is not a choice for {field}. Choose from {', '.join(get_args(choices))}.")
-    if not 0.5 <= spec.level < 1:
-        _refuse(f"The confidence level is {spec.level:g}. Give a fraction from 0.5 to below 1, such as 0.95.")
+    check_level(spec.level)
     if spec.kappa is not None and spec.variance != "poisson" and not 0 <= spec.kappa < float("inf"):
         _refuse(f"κ is {spec.kappa:g}. Give a number of 0 or more, or leave it to be estimated.")
     for name, degrees in spec.splines.items():
@@ -59,6 +58,11 @@ def check_choices(spec: ModelSpec) -> None:
             )
     _check_roles(spec)
     _check_correlation(spec)
+
+
+def check_level(level: float) -> None:
+    if not 0.5 <= level < 1:
+        _refuse(f"The confidence level is {level:g}. Give a fraction from 0.5 to below 1, such as 0.95.")
 
 
 def _check_roles(spec: ModelSpec) -> None:

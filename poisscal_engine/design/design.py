@@ -20,7 +20,7 @@ from poisscal_engine.design.variables import Categorical, Numeric, Spline, Varia
 from poisscal_engine.design.visits import Visits, arrange_visits
 from poisscal_engine.errors import DataError, LimitError, ModelError
 from poisscal_engine.notices import Notice, Remedy
-from poisscal_engine.phrases import counted, listed, named_rows, quoted
+from poisscal_engine.phrases import listed, quoted
 from poisscal_engine.spec import ModelSpec
 
 
@@ -69,18 +69,12 @@ def build_design(table: pd.DataFrame, spec: ModelSpec) -> Design:
 
     selection = Selection(table)
     _leave_out_clusters(selection, clusters, spec)
-    roles = [(spec.count, count), (spec.cluster, clusters), (spec.exposure, exposure), (spec.weights, weights)]
+    others: list[tuple[str, Array | Factor]] = [(spec.cluster, clusters)]
     if spec.time:
         time = column(table, spec.time)
         if not (isinstance(time.dtype, np.dtype) and time.dtype.kind in "iu"):  # which can hold no blank
-            roles.append((spec.time, numbers(table, spec.time, "the time") if is_number(time) else factor(time)))
-    with np.errstate(over="ignore", invalid="ignore"):
-        selection.exclude_blanks([*((n, v) for n, v in roles if n and v is not None), *predictors.items()])
-    selection.check_counts(spec.count, count)
-    if spec.exposure and exposure is not None:
-        selection.check_exposure(spec.exposure, exposure, count)
-    if spec.weights and weights is not None:
-        selection.check_weights(spec.weights, weights)
+            others.append((spec.time, numbers(table, spec.time, "the time") if is_number(time) else factor(time)))
+    selection.screen(spec, count, exposure, weights, [*others, *predictors.items()])
     selection.check_any_left()
     if not count[selection.rows].max() > 0:
         raise DataError(
@@ -98,10 +92,10 @@ def build_design(table: pd.DataFrame, spec: ModelSpec) -> Design:
     values = {name: array for name, (_, array) in coded.items()}
     _check_size(coding, len(rows))
     refuse_eventless_cells(coding, values, count, spec)
-    notices += _exclusion_notices(selection) + plausibility.count_notices(table, spec.count, count, rows)
-    if spec.exposure and exposure is not None:
-        exposure = exposure[used]
-        notices += plausibility.exposure_notices(table, spec.exposure, exposure, rows)
+    exposure = None if exposure is None else exposure[used]
+    if selection.exclusions:
+        notices.append(Notice("rows_excluded", f"The fit {selection.summary()}", about="data"))
+    notices += plausibility.notices(table, spec, count, exposure, rows)
     return Design(
         spec=spec,
         table=table,
@@ -183,16 +177,3 @@ def _check_size(coding: Coding, rows: int) -> None:
             f"coefficients, and {limits.DESIGN_CELLS:,} for rows times coefficients. Merge levels or remove terms.",
             code="too_many_coefficients",
         )
-
-
-def _exclusion_notices(selection: Selection) -> list[Notice]:
-    if not selection.exclusions:
-        return []
-    total = counted(sum(len(exclusion.rows) for exclusion in selection.exclusions), "row")
-    reasons = "; ".join(
-        f"{len(exclusion.rows):,} where {exclusion.reason} ({named_rows(selection.table, exclusion.rows)})"
-        for exclusion in selection.exclusions
-    )
-    return [
-        Notice("rows_excluded", f"The fit leaves out {total} of {len(selection.table):,}: {reasons}.", about="data")
-    ]

@@ -9,6 +9,7 @@ import pandas as pd
 from poisscal_engine.arrays import Array, Codes
 from poisscal_engine.notices import Notice, Remedy
 from poisscal_engine.phrases import named_rows, quoted
+from poisscal_engine.spec import ModelSpec
 
 _LOG_NAME = re.compile(
     r"(?<![A-Za-z])(?:[Ll](?:og|n)(?![a-z])|L(?:OG|N)(?![A-Za-z])|(?i:offset|log(?:time|exp|pop|py)))"
@@ -17,7 +18,13 @@ _SAMPLE = 200
 _ROUNDING = 6e-5  # of a logarithm saved to four decimals
 
 
-def count_notices(table: pd.DataFrame, name: str, count: Array, rows: Codes) -> list[Notice]:
+def notices(table: pd.DataFrame, roles: ModelSpec, count: Array, exposure: Array | None, rows: Codes) -> list[Notice]:
+    """`count` and `exposure` are those of the table's `rows`."""
+    about_exposure = [] if exposure is None else _about_exposure(table, str(roles.exposure), exposure, rows)
+    return _about_count(table, roles.count, count, rows) + about_exposure
+
+
+def _about_count(table: pd.DataFrame, name: str, count: Array, rows: Codes) -> list[Notice]:
     fractional = count != np.rint(count)
     if not fractional.any():
         return []
@@ -29,7 +36,7 @@ def count_notices(table: pd.DataFrame, name: str, count: Array, rows: Codes) -> 
     return [Notice("fractional_counts", message, about="data")]
 
 
-def exposure_notices(table: pd.DataFrame, name: str, exposure: Array, rows: Codes) -> list[Notice]:
+def _about_exposure(table: pd.DataFrame, name: str, exposure: Array, rows: Codes) -> list[Notice]:
     step = max(1, len(rows) // _SAMPLE)
     sample, remedies = exposure[::step], []
     if sample.max() > 50:

@@ -10,6 +10,7 @@ from poisscal_engine.arrays import Array, Codes, Mask
 from poisscal_engine.design.columns import Factor
 from poisscal_engine.errors import DataError
 from poisscal_engine.phrases import counted, named_rows, quoted
+from poisscal_engine.spec import ModelSpec
 
 LARGEST = 1e100  # its square, summed over the rows, is still a float
 
@@ -45,7 +46,34 @@ class Selection:
         if len(found := np.flatnonzero(rows & self.kept)):
             raise DataError(f"{fault} in {named_rows(self.table, found)}. {remedy}", code=code)
 
-    def exclude_blanks(self, columns: Iterable[tuple[str, Array | Factor]]) -> None:
+    def screen(
+        self,
+        roles: ModelSpec,
+        count: Array,
+        exposure: Array | None,
+        weights: Array | None,
+        others: Iterable[tuple[str, Array | Factor]],
+    ) -> None:
+        """Leave out rows with a blank or with nothing to count, and refuse impossible values in the rest."""
+        named = [(roles.count, count), (roles.exposure, exposure), (roles.weights, weights), *others]
+        self._exclude_blanks((name, values) for name, values in named if name and values is not None)
+        self._check_counts(roles.count, count)
+        if exposure is not None:
+            self._check_exposure(roles.exposure, exposure, count)
+        if weights is not None:
+            self._check_weights(roles.weights, weights)
+
+    def reasons(self) -> str:
+        return "; ".join(
+            f"{len(e.rows):,} where {e.reason} ({named_rows(self.table, e.rows)})" for e in self.exclusions
+        )
+
+    def summary(self) -> str:
+        """'leaves out 3 rows of 90: …'."""
+        return f"leaves out {counted(int((~self.kept).sum()), 'row')} of {len(self.table):,}: {self.reasons()}."
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def _exclude_blanks(self, columns: Iterable[tuple[str, Array | Factor]]) -> None:
         """Leave out rows with a blank in any column, then refuse infinite values in those that remain."""
         suspect: list[tuple[str, Array]] = []
         for name, values in columns:
@@ -62,7 +90,7 @@ class Selection:
             fault = f"Column {quoted(name)} is infinite, or too large to compute with,"
             self.refuse(np.abs(values) > LARGEST, "infinite", fault, "Correct those values, or filter the rows out.")
 
-    def check_counts(self, name: str, count: Array) -> None:
+    def _check_counts(self, name: str, count: Array) -> None:
         if not count.min() >= 0:
             self.refuse(
                 count < 0,
@@ -71,7 +99,7 @@ class Selection:
                 "Counts are 0 or more. If a value such as −99 means missing, declare it a missing code.",
             )
 
-    def check_exposure(self, name: str, exposure: Array, count: Array) -> None:
+    def _check_exposure(self, name: str | None, exposure: Array, count: Array) -> None:
         if exposure.min() > 0:
             return
         self.refuse(
@@ -89,7 +117,7 @@ class Selection:
         )
         self.exclude(exposure == 0, "zero_exposure", f"{quoted(name)} is zero, with no events")
 
-    def check_weights(self, name: str, weights: Array) -> None:
+    def _check_weights(self, name: str | None, weights: Array) -> None:
         if not weights.min() > 0:
             fault = f"The weight {quoted(name)} is negative"
             self.refuse(weights < 0, "negative_weight", fault, "Weights are 0 or more. Correct those rows.")
@@ -97,5 +125,4 @@ class Selection:
 
     def check_any_left(self) -> None:
         if not self.kept.any():
-            reasons = "; ".join(f"in {counted(len(e.rows), 'row')} {e.reason}" for e in self.exclusions)
-            raise DataError(f"No rows are left to fit: {reasons}. Choose other columns, or fill them.", code="no_rows")
+            raise DataError(f"No rows are left: {self.reasons()}. Choose other columns, or fill them.", code="no_rows")

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from poisscal_engine.arrays import Array, Codes, Mask
+from poisscal_engine.arrays import Array, Mask
 from poisscal_engine.design.design import Design
 from poisscal_engine.design.variables import Categorical
 from poisscal_engine.errors import FitError
 from poisscal_engine.gee.equations import State, root_mean
 from poisscal_engine.gee.failures import Failure
 from poisscal_engine.gee.inference import Inference, JointTest
-from poisscal_engine.gee.panel import Block, flat
+from poisscal_engine.gee.panel import Block
 from poisscal_engine.gee.solver import TOLERANCE, solve
 from poisscal_engine.model.diagnosis import explain
 from poisscal_engine.model.working import equations_of
@@ -163,16 +163,6 @@ class Fit:
         """trace(H⁻¹Hᵢ) for each cluster. They sum to p."""
         return self.state.panel.by_cluster(self.inference.sandwich.deletions.leverages)
 
-    def design_totals(self, values: Array, groups: Codes, count: int) -> Array:
-        """Σ value·x over the used rows of each group, `count` × p."""
-
-        def totals(block: Block) -> Array:
-            rows = block.rows.ravel()
-            own, weight = groups.take(rows), values.take(rows)
-            return np.array([np.bincount(own, weight * column, count) for column in flat(block.x)])
-
-        return np.linalg.solve(self.inference.transform, sum(self.state.panel.map(totals))).T
-
     def held_out_rate(self, training: Mask, progress: Progress = silent, tolerance: float = TOLERANCE) -> Array:
         """Each used row's rate from a refit to the clusters marked in `training`.
 
@@ -203,7 +193,7 @@ class Fit:
         from poisscal_engine.calibration import calibrate
         from poisscal_engine.calibration.options import CalibrationOptions
 
-        return calibrate(self, CalibrationOptions.of(**options), new_table=new_table)
+        return calibrate(self, CalibrationOptions.of(**options).with_implied(), new_table=new_table)
 
     def answers(self, *, new_table: pd.DataFrame | None = None, **options: Any) -> "Answers":
         """Takes the fields of `AnswerOptions`."""

@@ -6,8 +6,9 @@ from poisscal_engine.design.coding import Column
 from poisscal_engine.design.variables import Categorical, Spline
 from poisscal_engine.model import Fit
 from poisscal_engine.report.formatting import percent, significant
+from poisscal_engine.units import per_unit
 
-_MOST_SENTENCES = 3
+_MOST_SENTENCES = 4
 
 
 def level_text(level: float) -> str:
@@ -26,9 +27,8 @@ def finding(fit: Fit) -> list[str]:
     level = level_text(fit.spec.level)
     if not coding.terms:
         rate, low, high = (significant(ratio(value), 3) for value in estimates[0])
-        unit = f"unit of {fit.spec.exposure}" if fit.spec.exposure else "row"
         interval = f" ({level} interval {low} to {high})" if math.isfinite(estimates[0, 1]) else ""
-        return [f"The rate of {fit.spec.count} was {rate} per {unit}{interval}."]
+        return [f"The rate of {fit.spec.count} was {rate} {per_unit(fit.spec.exposure)}{interval}."]
 
     outermost = [term for term in coding.terms if not any(set(term) < set(other) for other in coding.terms)]
     term = min(outermost, key=lambda term: fit.spec.predictors.index(term[0]))
@@ -37,15 +37,15 @@ def finding(fit: Fit) -> list[str]:
     span = range(coding.width)[coding.spans[term]]
     others = len(outermost) > 1
     sentences = []
-    for index in span[:_MOST_SENTENCES]:
+    for index in span if len(span) <= _MOST_SENTENCES else span[:2]:
         estimate, low, high = estimates[index]
         opening, closing = _comparison(coding.columns[index], fit)
         if math.isfinite(low):
-            doubt = f"{level} interval from {_change(low)} to {_change(high)}"
+            doubt = f"{level} interval from {change(low)} to {change(high)}"
             doubt += ", so the data also allow no difference" if low < 0 < high else ""
         else:
             doubt = "no interval can be given"
-        sentences.append(f"{opening} {_change(estimate)}{closing} ({doubt}).")
+        sentences.append(f"{opening} {change(estimate)}{closing} ({doubt}).")
     notes = [f"The table has the other {len(span) - len(sentences)}."] if len(span) > len(sentences) else []
     notes += ["The other predictors are held equal."] if others else []
     return [*sentences[:-1], " ".join([sentences[-1], *notes])]
@@ -75,7 +75,8 @@ def _comparison(column: Column, fit: Fit) -> tuple[str, str]:
     return f"The rate ratio {contrast(1)} was", f" {contrast(0)}"
 
 
-def _change(log_ratio: float) -> str:
+def change(log_ratio: float) -> str:
+    """'10% lower'."""
     size = abs(ratio(log_ratio) - 1)
     amount = percent(size, 0) if size >= 0.095 else f"{significant(100 * size, 2)}%"
     return f"{amount} {'higher' if log_ratio > 0 else 'lower'}"

@@ -2,6 +2,7 @@
 
 from poisscal_engine.phrases import quoted
 from poisscal_engine.spec import STRUCTURE_NAMES, ModelSpec, Term
+from poisscal_engine.units import per_unit
 
 
 def model_sentence(spec: ModelSpec) -> str:
@@ -10,7 +11,7 @@ def model_sentence(spec: ModelSpec) -> str:
         return "Choose the column that counts the events."
     if not spec.cluster:
         return "Choose the column that names the clusters: the patients, sites or firms that have several rows."
-    outcome = f"The rate of {spec.count} per unit of {spec.exposure}" if spec.exposure else f"The mean of {spec.count}"
+    outcome = f"The rate of {spec.count} {per_unit(spec.exposure)}" if spec.exposure else f"The mean of {spec.count}"
     effects = [_effect(term, spec) for term in sorted(spec.terms, key=len)]
     mean = f"depends on {_joined(effects)}" if effects else "is the same in every row"
     if spec.correlation == "independence":

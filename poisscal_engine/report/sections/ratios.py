@@ -9,6 +9,7 @@ from poisscal_engine.report.formatting import significant
 from poisscal_engine.report.plot import Axis, Guide, Plot, Points
 from poisscal_engine.report.sections.finding import finding, level_text, ratio
 from poisscal_engine.spec import ERROR_METHOD_NAMES
+from poisscal_engine.units import per_unit
 
 _MOST_PLOTTED = 40
 
@@ -44,7 +45,7 @@ def method_sentence(fit: Fit) -> str:
     if fit.spec.se != "auto":
         return f"{sentence}."
     if fit.inference.corrected:
-        return f"{sentence}, because the plain sandwich's would be too narrow for these clusters."
+        return f"{sentence}, because some coefficient rests on too few clusters to trust the plain sandwich."
     return f"{sentence}, because every coefficient rests on enough clusters to need no correction."
 
 
@@ -55,8 +56,7 @@ def _notes(fit: Fit) -> tuple[str, ...]:
     origins = [f"{v.name} = 0" for v in variables if isinstance(v, Numeric)]
     origins += [f"{v.name} = {significant(v.knots[0])}" for v in variables if isinstance(v, Spline)]
     where = f" where {', '.join(references + origins)}" if variables else ""
-    unit = f"unit of {spec.exposure}" if spec.exposure else "row"
-    notes = [method_sentence(fit), f"The intercept is the rate of {spec.count} per {unit}{where}."]
+    notes = [method_sentence(fit), f"The intercept is the rate of {spec.count} {per_unit(spec.exposure)}{where}."]
     if any(len(term) > 1 for term in coding.terms):
         notes.append(
             "A row with × is a ratio of rate ratios. A predictor in an interaction has its own row for the case where "

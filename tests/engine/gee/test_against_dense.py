@@ -86,9 +86,6 @@ def test_cluster_quantities(panel, blocks):
     assert_allclose(fit.deletions, deletions, rtol=1e-7, atol=1e-12)
     assert_allclose(fit.influences, np.array(dense.scores) @ dense.bread, rtol=1e-7, atol=1e-12)
     assert_allclose(fit.leverage, [np.trace(dense.bread @ h) for h in dense.informations], rtol=1e-8)
-    groups = panel.visit.to_numpy() - 1
-    expected = np.eye(5)[groups].T @ (dense.mean[:, None] * arm_and_x(panel))
-    assert_allclose(fit.design_totals(fit.mean, groups, 5), expected, rtol=1e-8)
 
 
 def test_a_refit_to_some_clusters(panel, blocks):

@@ -1,0 +1,89 @@
+"""Cross-validation by whole clusters: each fold is predicted by the model fitted to the others."""
+
+import numpy as np
+from msgspec.structs import replace
+
+from poisscal_engine.arrays import Array, Codes, Mask
+from poisscal_engine.calibration import chance
+from poisscal_engine.calibration.options import CalibrationOptions
+from poisscal_engine.calibration.sample import Observations
+from poisscal_engine.design.variables import Categorical
+from poisscal_engine.errors import Cancelled, ModelError, PoisscalError
+from poisscal_engine.model import Fit, fit_model
+from poisscal_engine.phrases import quoted
+from poisscal_engine.progress import Progress
+
+_TOLERANCE = 1e-9  # in the log rates
+
+
+def assign_folds(rows: Observations, folds: int, seed: int) -> Codes:
+    """Each cluster's fold. The folds are as near equal as can be, and depend only on the data and the seed."""
+    order = chance.cluster_order(rows)
+    fold = np.empty_like(order)
+    fold[order[chance.shuffled(seed, len(order))]] = np.arange(len(order)) % folds
+    return fold
+
+
+def cross_validate(
+    fit: Fit, rows: Observations, options: CalibrationOptions, progress: Progress
+) -> tuple[Array, Array, dict[str, Mask]]:
+    """Each row's predicted rate, or NaN; its training rows' overall rate; and, by reason, the rows not predicted."""
+    if (folds := min(options.folds, len(fit.design.clusters))) < 2:
+        raise ModelError("Cross-validation needs at least two clusters.", code="cross_validation_failed")
+    of_cluster = assign_folds(rows, folds, options.seed)
+    of_row = of_cluster[rows.cluster]
+    seen = _levels_seen(fit, of_row, folds)
+    rate = np.full(len(of_row), np.nan)
+    failures: dict[str, Mask] = {}
+
+    def fail(failed: Mask, reason: str) -> None:
+        failures[reason] = failures.get(reason, False) | failed
+        rate[failed] = np.nan
+
+    for fold in range(folds):
+
+        def report(_message: str, fold: int = fold) -> None:
+            progress(f"Cross-validating: fold {fold + 1} of {folds}")
+
+        held = of_row == fold
+        lacking = {name: levels[fold] for name, levels in seen.items() if not levels[fold].all()}
+        try:
+            if lacking:
+                rate[held] = _without_levels(fit, held, lacking, report)
+            else:
+                np.copyto(rate, fit.held_out_rate(of_cluster != fold, report, _TOLERANCE), where=held)
+        except Cancelled:
+            raise
+        except PoisscalError:
+            fail(held, "the model could not be fitted to the other folds")
+            continue
+        for name, levels in lacking.items():
+            if (new := held & ~levels[fit.design.values[name]]).any():
+                fail(new, f"{quoted(name)} has a level that has no events in the other folds")
+
+    events, exposure = (np.bincount(of_row, rows.weighted(values), folds) for values in (rows.count, rows.exposure))
+    return rate, ((events.sum() - events) / (exposure.sum() - exposure))[of_row], failures
+
+
+def _levels_seen(fit: Fit, of_row: Codes, folds: int) -> dict[str, Mask]:
+    """For each categorical predictor, folds × levels: whether the other folds have events at that level."""
+    seen = {}
+    for name, variable in fit.design.coding.variables.items():
+        if isinstance(variable, Categorical):
+            levels = len(variable.levels)
+            cells = of_row * levels + fit.design.values[name]
+            eventful = np.bincount(cells, fit.design.count > 0, folds * levels).reshape(folds, levels)
+            seen[name] = eventful.sum(axis=0) > eventful
+    return seen
+
+
+def _without_levels(fit: Fit, held: Mask, seen: dict[str, Mask], progress: Progress) -> Array:
+    """The held rows' rates from a fit to the levels that the other folds have. A predictor left with one is dropped."""
+    design, training = fit.design, ~held
+    for name, levels in seen.items():
+        training &= levels[design.values[name]]
+    constant = {name for name, levels in seen.items() if levels.sum() < 2}
+    terms = tuple(tuple(name for name in term if name not in constant) for term in fit.spec.terms)
+    categorical = (*fit.spec.categorical, *fit.spec.reference)
+    spec = replace(fit.spec, terms=terms, categorical=categorical, reference={}, without_clusters=(), se="model")
+    return fit_model(fit.table.iloc[design.rows[training]], spec, progress).predict(fit.table.iloc[design.rows[held]])

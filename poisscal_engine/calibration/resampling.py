@@ -1,0 +1,105 @@
+"""What O − M would look like if the predictions were right, drawn by the wild cluster bootstrap.
+
+Each draw gives every cluster's residuals a random sign s, and is Σsᵢψᵢ. If the coefficients came from the same rows,
+the draw re-estimates them in one step and is studentised by the residuals that are left; without that, tests on a few
+dozen clusters reject too often. With many clusters the draws come from their limit, the normal with covariance Σψᵢψᵢ′.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from poisscal_engine.arrays import Array
+from poisscal_engine.calibration import chance
+from poisscal_engine.calibration.sample import Cells, Grouped, Sample
+from poisscal_engine.gee.equations import Local
+
+DRAWS = 1_999
+FEWEST_CLUSTERS = 10
+FEWEST_EVENTS = 20
+MOST_FLIPPED = 1_000  # clusters
+_MOST_CELLS = 10_000_000  # clusters × coefficients × groups, to re-estimate in each draw
+
+
+def obstacle(sample: Sample) -> str | None:
+    """Why no test of this sample would hold its level."""
+    if sample.clusters < FEWEST_CLUSTERS or not sample.spare_clusters:
+        return "few_clusters"
+    return "few_events" if sample.expected_events < FEWEST_EVENTS else None
+
+
+def null_draws(grouped: Grouped, shape: Array, seed: int, *, leverage: bool) -> Array:
+    """Draws of `shape` @ (O − M), a row each.
+
+    `leverage` takes each cluster's residuals halfway to those from a fit without it, which undoes their shrinkage
+    towards the fit. Draws that do not re-estimate always do that, unless there are too many clusters for it to matter.
+    """
+    sample, fit = grouped.sample, grouped.sample.estimation
+    width = sample.panel.width
+    if sample.clusters <= MOST_FLIPPED and sample.clusters * width * max(width, len(shape.T)) <= _MOST_CELLS:
+        return _flipped(grouped, shape, seed, leverage)
+    psi = _lifted(grouped) if fit and not fit.plain_is_enough else grouped.contributions()
+    covariance = shape @ np.sum(grouped.map(lambda cells: (part := psi(cells)) @ part.T), axis=0) @ shape.T
+    values, vectors = np.linalg.eigh(covariance)
+    root = (vectors * np.sqrt(values.clip(0))) @ vectors.T  # the one root that rounding cannot rotate
+    return chance.normals(seed, DRAWS, len(root)) @ root
+
+
+def p_value(observed: float, draws: Array) -> float:
+    return float(1 + np.count_nonzero(draws >= observed * (1 - 1e-7))) / (len(draws) + 1)
+
+
+def _lifted(grouped: Grouped) -> Callable[[Cells], Array]:
+    """The mean of ψᵢ and of its value at the coefficients without cluster i, uᵢ + (Jᵢ − J)dᵢ."""
+    assert grouped.sample.estimation
+    plain, jacobian = grouped.contributions(), grouped.jacobian
+    deletions = grouped.sample.estimation.sandwich.deletions.terms
+
+    def lifted(cells: Cells) -> Array:
+        piece = cells.piece
+        change = piece.predicted * np.einsum("pmk,pk->mk", piece.block.x, deletions[piece.index])
+        return (plain(cells) + cells.sums(piece.residual + change) - jacobian @ deletions[piece.index]) / 2
+
+    return lifted
+
+
+def _flipped(grouped: Grouped, shape: Array, seed: int, leverage: bool) -> Array:
+    sample, by_cluster = grouped.sample, grouped.sample.panel.by_cluster
+    order = chance.cluster_order(sample.rows, np.log(sample.rate), grouped.grouping.codes)
+    signs = chance.signs(seed, DRAWS, sample.clusters)
+    plain = by_cluster(grouped.map(grouped.contributions()))[order] @ shape.T
+    if not sample.estimation:
+        return signs @ plain
+    sandwich = sample.estimation.sandwich
+    psi, steps = plain, by_cluster(sandwich.scores)[order] @ sandwich.bread
+    responses = _responses(grouped)[order] @ shape.T
+    if leverage:
+        deletions = by_cluster(sandwich.deletions.terms)[order]
+        psi, steps = psi + np.einsum("kp,kpg->kg", deletions, responses) / 2, (steps + deletions) / 2
+
+    # Re-estimation moves β by δ = Σsᵢ·stepᵢ and leaves sᵢψᵢ − Aᵢδ, whose sum of squares is a quadratic in δ.
+    moves = signs @ steps
+    linear = signs @ np.einsum("kpg,kg->kp", responses, psi)
+    quadratic = moves @ np.tensordot(responses, responses, ([0, 2], [0, 2]))
+    squares = np.vdot(psi, psi) + np.einsum("bp,bp->b", quadratic - 2 * linear, moves)
+    total = np.vdot(plain, plain)
+    return (signs @ psi) * np.sqrt(total / np.maximum(squares, 1e-12 * total))[:, None]
+
+
+def _responses(grouped: Grouped) -> Array:
+    """Aᵢ = Jᵢ − JH⁻¹Hᵢ, by which ψᵢ falls as β rises: clusters × coefficients × groups."""
+    assert grouped.sample.estimation
+    sandwich = grouped.sample.estimation.sandwich
+
+    def own(cells: Cells) -> Array:
+        return np.stack([cells.sums(cells.piece.predicted * column) for column in cells.piece.block.x], axis=1)
+
+    def information(local: Local) -> Array:
+        z = local.z
+        return (np.ascontiguousarray(z.transpose(2, 0, 1)) @ np.ascontiguousarray(local.solve(z).T)).T
+
+    position = np.argsort(np.concatenate([block.clusters for block in sandwich.state.panel.blocks]))
+    jacobians, informations = (
+        np.concatenate(parts, axis=-1).T for parts in (grouped.map(own), sandwich.state.map(information))
+    )
+    return (jacobians - informations @ (sandwich.bread @ grouped.jacobian.T))[position]

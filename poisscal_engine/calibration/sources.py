@@ -1,0 +1,145 @@
+"""Where the predictions come from, and the rows of a table that they are checked on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from msgspec import structs
+
+from poisscal_engine.arrays import Array, Codes
+from poisscal_engine.calibration.folds import cross_validate
+from poisscal_engine.calibration.grouping import Ranking
+from poisscal_engine.calibration.options import CalibrationOptions, PredictionSpec
+from poisscal_engine.calibration.sample import Observations, Sample
+from poisscal_engine.data.questions import require_settled
+from poisscal_engine.design import plausibility
+from poisscal_engine.design.columns import Factor, column, factor, numbers
+from poisscal_engine.design.rows import Selection
+from poisscal_engine.errors import DataError, ModelError, PoisscalError
+from poisscal_engine.model import Fit
+from poisscal_engine.notices import Notice
+from poisscal_engine.phrases import quoted
+from poisscal_engine.progress import Progress
+from poisscal_engine.spec import ModelSpec
+
+
+@dataclass(frozen=True, eq=False)
+class Checked:
+    """`constant_rate` is the rival that uses no predictor; None where the predictions are of the fitted rows."""
+
+    sample: Sample
+    table: pd.DataFrame
+    rows: Codes  # positions in `table`
+    constant_rate: Array | float | None = None
+    notices: tuple[Notice, ...] = ()
+
+
+def fitted(fit: Fit) -> Checked:
+    return Checked(Sample(_fitted_rows(fit), fit.rate, fit.inference), fit.table, fit.design.rows)
+
+
+def cross_validated(fit: Fit, options: CalibrationOptions, progress: Progress) -> Checked:
+    rows, positions = _fitted_rows(fit), fit.design.rows
+    rate, constant, failures = cross_validate(fit, rows, options, progress)
+    # Where the fit has few distinct predictions, ordering by the folds' own would sort the rows by fold, and show a
+    # false trend: the fold with the most events gets the lowest predictions.
+    ranked = fit.rate if Ranking(fit.rate).distinct <= options.groups else rate
+    if not failures:
+        return Checked(Sample(rows, rate, ranked_rate=ranked), fit.table, positions, constant)
+    selection = Selection(fit.table)
+    for reason, failed in failures.items():
+        selection.exclude(np.bincount(positions[failed], minlength=len(fit.table)) > 0, "not_predicted", reason)
+    kept = np.isfinite(rate)
+    if kept.mean() < 0.5:
+        raise ModelError(
+            f"Cross-validation could not predict most of the rows: {selection.reasons()}. Use more folds, merge rare "
+            "levels, or simplify the model.",
+            code="cross_validation_failed",
+        )
+    sample = Sample(rows.at(kept), rate[kept], ranked_rate=ranked[kept])
+    return Checked(sample, fit.table, positions[kept], constant[kept], _left_out(selection))
+
+
+def second_file(fit: Fit, table: pd.DataFrame) -> Checked:
+    try:
+        require_settled(table, fit.spec)
+        selection, rows = _read(table, fit.spec)
+        for name, unknown in fit.design.coding.encode(table)[1].items():
+            selection.exclude(
+                unknown, "not_predicted", f"{quoted(name)} is blank, or a level that the model has not seen"
+            )
+        rate = fit.predict(table)
+        extreme = ~((rate > 1e-100) & (rate < 1e100))
+        fault = "The predictors lie so far outside the fitted data that the predicted rate is zero or infinite"
+        selection.refuse(extreme, "extreme_prediction", fault, "Check their units.")
+        return _checked(selection, rows, rate, fit.spec, _fitted_rows(fit).overall_rate)
+    except PoisscalError as refusal:
+        raise DataError(f"In the second file: {refusal}", code=refusal.code) from None
+
+
+def supplied(table: pd.DataFrame, spec: PredictionSpec) -> Checked:
+    if not spec.count or not spec.predicted or spec.count == spec.predicted:
+        raise ModelError("Choose one column of observed counts and another of predictions.", code="no_role")
+    roles = ModelSpec(count=spec.count, cluster=spec.cluster or "", exposure=spec.exposure, weights=spec.weights)
+    require_settled(table, structs.replace(roles, terms=((spec.predicted,),)))
+    predicted = numbers(table, spec.predicted, "the prediction")
+    selection, rows = _read(table, roles, [(spec.predicted, predicted)])
+    name = quoted(spec.predicted)
+    remedy = "Give predicted counts or rates, not their logarithms."
+    selection.refuse(predicted < 0, "negative_prediction", f"The prediction {name} is negative", remedy)
+    fault = f"There are events, but the prediction {name} is zero,"
+    remedy = "Such a prediction is certainly wrong. If it was rounded, save it with more digits."
+    selection.refuse((predicted == 0) & (rows.count > 0), "events_without_prediction", fault, remedy)
+    selection.exclude(predicted == 0, "zero_prediction", f"{name} is zero, with no events")
+    with np.errstate(all="ignore"):
+        rate = predicted / rows.exposure if spec.predicted_as == "count" and rows.exposure is not None else predicted
+    checked = _checked(selection, rows, rate, roles, None)
+    if spec.cluster:
+        return checked
+    message = (
+        "No cluster column was chosen, so the rows are taken to be independent. If several belong to one patient or "
+        "site, choose that column, or the intervals will be too narrow."
+    )
+    return replace(checked, notices=(*checked.notices, Notice("no_clusters", message, "note", "calibration")))
+
+
+def _fitted_rows(fit: Fit) -> Observations:
+    design = fit.design
+    return Observations(
+        design.count, design.clusters.codes, design.exposure, design.weights, (*design.values.values(),)
+    )
+
+
+def _read(
+    table: pd.DataFrame, roles: ModelSpec, others: Sequence[tuple[str, Array]] = ()
+) -> tuple[Selection, Observations]:
+    """Every row's values, and the selection of those that can be used."""
+    if not len(table):
+        raise DataError("The table has no rows. Check the file, and any filter.", code="no_rows")
+    count = numbers(table, roles.count, "the count")
+    exposure = numbers(table, roles.exposure, "the exposure") if roles.exposure else None
+    weights = numbers(table, roles.weights, "the weight") if roles.weights else None
+    own = Factor(np.arange(len(table)), pd.RangeIndex(len(table)))
+    clusters = factor(column(table, roles.cluster)) if roles.cluster else own
+    selection = Selection(table)
+    selection.screen(roles, count, exposure, weights, [(roles.cluster, clusters), *others])
+    return selection, Observations(count, clusters.codes, exposure, weights)
+
+
+def _checked(
+    selection: Selection, every: Observations, rate: Array, roles: ModelSpec, constant: float | None
+) -> Checked:
+    """With no `constant` rate from elsewhere, these rows' own is the rival."""
+    selection.check_any_left()
+    rows, positions = every.at(selection.kept), np.flatnonzero(selection.kept)
+    doubts = plausibility.notices(selection.table, roles, rows.count, rows.exposure, positions)
+    notices = (*_left_out(selection), *(replace(doubt, about="calibration", remedies=()) for doubt in doubts))
+    rival = rows.overall_rate if constant is None else constant
+    return Checked(Sample(rows, rate[positions]), selection.table, positions, rival, notices)
+
+
+def _left_out(selection: Selection) -> tuple[Notice, ...]:
+    if not selection.exclusions:
+        return ()
+    return (Notice("calibration_rows_excluded", f"The calibration {selection.summary()}", about="calibration"),)

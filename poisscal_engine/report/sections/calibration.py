@@ -1,0 +1,182 @@
+"""The calibration page: the reading, the plot and the tables of groups. Curves and variability follow."""
+
+import numpy as np
+
+from poisscal_engine.calibration import Calibration
+from poisscal_engine.calibration.options import GROUP_BY_NAMES, SOURCE_NAMES
+from poisscal_engine.calibration.performance import Interval
+from poisscal_engine.calibration.resampling import DRAWS
+from poisscal_engine.phrases import counted
+from poisscal_engine.report.document import Block, Cell, Column, Figure, Number, Paragraph, Section, Style, Table
+from poisscal_engine.report.formatting import significant
+from poisscal_engine.report.plot import Axis, Guide, Layer, Plot, Points
+from poisscal_engine.report.sections.answers_tables import interval_layout, with_interval
+from poisscal_engine.report.sections.calibration_curves import curve_section, variability_section
+from poisscal_engine.report.sections.calibration_reading import group_names, grouped_by, reading, source_sentence
+from poisscal_engine.report.sections.finding import level_text
+from poisscal_engine.units import per_unit
+
+Layout = dict[str, tuple[Column, Style]]
+
+_MOST_NAMED = 30  # groups on a plot's axis
+_RESIDUALS: Layout = {
+    "adjusted_residual": (
+        Column("Adjusted", "O − M over its standard error, which allows for clusters and for estimating the model."),
+        "estimate",
+    ),
+    "scaled_residual": (Column("Scaled", "(O − M)/√(φM). It allows for dispersion, but not for clusters."), "estimate"),
+    "poisson_residual": (Column("Poisson (benchmark)", "(O − M)/√M, for independent Poisson counts."), "estimate"),
+    "pearson_contribution": (Column("Pearson contribution", "(O − M)²/M, the Poisson residual squared."), "estimate"),
+}
+
+
+def calibration_sections(calibration: Calibration) -> tuple[Section, ...]:
+    lead, *rest = reading(calibration)
+    blocks: list[Block] = [Paragraph(lead, "lead"), *map(Paragraph, rest), Paragraph(source_sentence(calibration))]
+    blocks += [*calibration.notices, _rate_plot(calibration), *_group_tables(calibration)]
+    return (
+        Section("calibration", "Calibration", tuple(blocks)),
+        *_performance_sections(calibration),
+        _residual_section(calibration),
+        curve_section(calibration),
+        variability_section(calibration),
+    )
+
+
+def methods_sentences(calibration: Calibration) -> str:
+    """For a paper's methods section."""
+    options, source = calibration.options, calibration.source
+    where = "predictions made elsewhere" if source == "supplied" else f"predictions from {SOURCE_NAMES[source]}"
+    by = options.column if options.group_by == "column" else GROUP_BY_NAMES[options.group_by]
+    allowed = "clustering and for the estimation of the coefficients" if source == "fitted" else "clustering"
+    text = (
+        f"Calibration was assessed on {where}, by comparing observed with predicted events in "
+        f"{counted(len(calibration.groups), 'group')} formed by {by}, with intervals that allow for {allowed}."
+    )
+    if not np.isnan(calibration.p):
+        text += (
+            f" The overall test referred the standardised squared discrepancies to {DRAWS:,} draws of a wild cluster "
+            f"bootstrap or of its normal limit (seed {options.seed})."
+        )
+    return text
+
+
+def _table(calibration: Calibration, title: str, layout: Layout, notes: list[str], flags: bool = False) -> Table:
+    """A row for each group, and one for all of them if the layout starts with a total."""
+    values = calibration.groups[[*layout]].to_numpy(dtype=float)
+    names = group_names(calibration)
+    if layout is not _RESIDUALS and len(names) > 1:
+        values, names = np.vstack([values, [calibration.overall[key] for key in layout]]), [*names, "All rows"]
+    styles = [style for _, style in layout.values()]
+    rows: list[tuple[Cell, ...]] = [
+        (name, *map(Number, own, styles)) for name, own in zip(names, values.tolist(), strict=True)
+    ]
+    columns = [Column(grouped_by(calibration), "The rows in the group."), *(column for column, _ in layout.values())]
+    if flags and any(marks := _flags(calibration)):
+        columns.append(Column("Note", "“Above” and “below” mark an interval that excludes 1."))
+        rows = [(*row, mark) for row, mark in zip(rows, marks, strict=False)]
+    return Table(title, tuple(columns), tuple(rows), tuple(notes))
+
+
+def _flags(calibration: Calibration) -> list[str]:
+    def flag(row: dict[str, float]) -> str:
+        if row["own_coefficient"]:
+            return "uninformative"
+        marks = {"above": row["ratio_low"] > 1, "below": row["ratio_high"] < 1, "few predicted": row["small_expected"]}
+        return ", ".join(mark for mark, holds in marks.items() if holds)
+
+    return [*map(flag, calibration.groups.to_dict("records")), flag(calibration.overall)]
+
+
+def _group_tables(calibration: Calibration) -> list[Table]:
+    spec = calibration.spec
+    limits = interval_layout(spec.level, "O/M, allowing for clusters")
+    events: Layout = {
+        "observed": (Column("Observed", "O, the events counted in the group."), "count"),
+        "predicted": (Column("Predicted", "M, the total of the rows' predicted counts."), "estimate"),
+        "discrepancy": (Column("O − M", "Positive if there were more events than predicted."), "estimate"),
+        "ratio": (Column("O/M", "Observed over predicted. 1 is a match."), "estimate"),
+        "ratio_low": (limits["ci_low"][0], "estimate"),
+        "ratio_high": (limits["ci_high"][0], "estimate"),
+    }
+    rates: Layout = {
+        "rows": (Column("Rows", "The rows in the group."), "count"),
+        "clusters": (Column("Clusters", "The clusters that have a row in the group."), "count"),
+        "exposure": (Column("Exposure", "The group's total; with no exposure column, 1 for each row."), "count"),
+        "observed_rate": (Column("Observed rate", "Observed events over the group's exposure."), "estimate"),
+        "predicted_rate": (Column("Predicted rate", "Predicted events over the group's exposure."), "estimate"),
+    }
+    weighted = [f"Totals are weighted by {spec.weights}."] if spec.weights else []
+    chance = f"Each interval is for one group: by chance, about {1 - spec.level:.0%} of them exclude 1."
+    return [
+        _table(calibration, "Events by group", events, [chance, *weighted], flags=True),
+        _table(calibration, "Rates by group", rates, [f"Rates are {per_unit(spec.exposure)}.", *weighted]),
+    ]
+
+
+def _rate_plot(calibration: Calibration) -> Figure:
+    groups, spec = calibration.groups, calibration.spec
+    predicted, observed = groups["predicted_rate"].to_numpy(), groups["observed_rate"].to_numpy()
+    low, high = (groups[end].to_numpy() * predicted for end in ("ratio_low", "ratio_high"))
+    names = group_names(calibration)
+    hover = [
+        f"{name}: observed {with_interval(*values)}, predicted {significant(expected, 3)}"
+        for name, expected, *values in zip(names, predicted, observed, low, high, strict=True)
+    ]
+    tags = names if calibration.grouping.labels and len(names) <= 12 else ()
+    log = bool(observed.min() > 0 and predicted.max() > 15 * predicted.min())
+    unit = per_unit(spec.exposure) + (" (log scale)" if log else "")
+    points = Points(predicted, observed, low=low, high=high, hover=hover, tags=tags)
+    plot = Plot(Axis(f"Predicted rate {unit}", log), Axis("Observed rate", log), (Guide("diagonal"), points))
+    caption = (
+        f"A point for each group, with a {level_text(spec.level)} interval that allows for clusters. Above the line, "
+        "there were more events than predicted."
+    )
+    return Figure("Observed against predicted rate", plot, caption)
+
+
+def _residual_section(calibration: Calibration) -> Section:
+    groups, names = calibration.groups, group_names(calibration)
+    note = (
+        "The Poisson residual assumes independent rows and known means, so on clustered counts it often passes ±2 "
+        "when nothing is wrong. It is a benchmark only; judge by the adjusted one."
+    )
+    blocks: list[Block] = [_table(calibration, "", _RESIDUALS, [note])]
+    if not groups["forced"].all():
+        place = np.arange(len(names), dtype=float)
+        layers: tuple[Layer, ...] = (
+            *(Guide("vertical", at) for at in (-2.0, 0.0, 2.0)),
+            Points(groups["poisson_residual"].to_numpy(), place + 0.15, "Poisson (benchmark)", series=-1),
+            Points(groups["adjusted_residual"].to_numpy(), place - 0.15, "Adjusted"),
+        )
+        named = len(names) <= _MOST_NAMED
+        axis = Axis(grouped_by(calibration), categories=tuple(names)) if named else Axis("Groups, in the table's order")
+        caption = "To the right of zero there were more events than predicted. The outer lines are at ±2."
+        blocks.insert(0, Figure("", Plot(Axis("Residual", includes=(-2.5, 2.5)), axis, layers), caption))
+    return Section("calibration-residuals", "Residuals by group", tuple(blocks))
+
+
+def _performance_sections(calibration: Calibration) -> tuple[Section, ...]:
+    if not (found := calibration.performance):
+        return ()
+    limits = [
+        column for column, _ in interval_layout(calibration.spec.level, "the value, allowing for clusters").values()
+    ]
+    measures = [
+        ("Calibration intercept", found.intercept, "0"),
+        ("Calibration slope", found.slope, "1"),
+        ("Mean Poisson deviance", Interval(found.deviance), "lower"),
+        ("Deviance of a constant rate", Interval(found.constant_deviance), ""),
+        ("Gain over a constant rate", found.gain, "above 0"),
+    ]
+    rows = tuple((name, Number(own.estimate), Number(own.low), Number(own.high), aim) for name, own, aim in measures)
+    origin = "these rows' own overall rate" if calibration.source == "supplied" else "that of the rows fitted"
+    notes: tuple[str, ...] = (
+        "The intercept is log(O/M), with the slope held at 1. A slope below 1 means that the predictions are too "
+        f"extreme; above 1, too alike. The constant rate is {origin}.",
+    )
+    if calibration.source == "cross-validation":
+        notes += ("With weak predictors, cross-validation itself pulls the slope down, even below 0.",)
+    columns = (Column("Measure"), Column("Value", "Undefined for a slope if all predictions are equal."), *limits)
+    table = Table("", (*columns, Column("Aim", "The value that good predictions have.")), rows, notes)
+    return (Section("calibration-performance", "Performance out of sample", (table,)),)
