@@ -19,6 +19,7 @@ from poisscal_engine.units import per_unit
 Layout = dict[str, tuple[Column, Style]]
 
 _MOST_NAMED = 30  # groups on a plot's axis
+_DWARFED = 8  # Poisson residuals this many times the adjusted ones would hide them
 _RESIDUALS: Layout = {
     "adjusted_residual": (
         Column("Adjusted", "O − M over its standard error, which allows for clusters and for estimating the model."),
@@ -144,14 +145,16 @@ def _residual_section(calibration: Calibration) -> Section:
     blocks: list[Block] = [_table(calibration, "", _RESIDUALS, [note])]
     if not groups["forced"].all():
         place = np.arange(len(names), dtype=float)
-        layers: tuple[Layer, ...] = (
-            *(Guide("vertical", at) for at in (-2.0, 0.0, 2.0)),
-            Points(groups["poisson_residual"].to_numpy(), place + 0.15, "Poisson (benchmark)", series=-1),
-            Points(groups["adjusted_residual"].to_numpy(), place - 0.15, "Adjusted"),
-        )
+        poisson, adjusted = groups["poisson_residual"].to_numpy(), groups["adjusted_residual"].to_numpy()
+        caption = "To the right of zero there were more events than predicted. The outer lines are at ±2."
+        layers: tuple[Layer, ...] = tuple(Guide("vertical", at) for at in (-2.0, 0.0, 2.0))
+        if np.abs(poisson).max() < _DWARFED * np.nanmax([2.5, *np.abs(adjusted)]):
+            layers += (Points(poisson, place + 0.15, "Poisson (benchmark)", series=-1),)
+        else:
+            caption += " The Poisson residuals are too large to share the axis."
+        layers += (Points(adjusted, place - 0.15, "Adjusted"),)
         named = len(names) <= _MOST_NAMED
         axis = Axis(grouped_by(calibration), categories=tuple(names)) if named else Axis("Groups, in the table's order")
-        caption = "To the right of zero there were more events than predicted. The outer lines are at ±2."
         blocks.insert(0, Figure("", Plot(Axis("Residual", includes=(-2.5, 2.5)), axis, layers), caption))
     return Section("calibration-residuals", "Residuals by group", tuple(blocks))
 
