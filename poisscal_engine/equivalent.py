@@ -18,7 +18,7 @@ from poisscal_engine.errors import OutputError
 from poisscal_engine.files import write_bytes
 from poisscal_engine.phrases import quoted
 from poisscal_engine.project import EXTENSION, PredictionCheck, Project
-from poisscal_engine.project.inputs import Spec, second_files, step_files
+from poisscal_engine.project.inputs import Spec, step_files
 from poisscal_engine.project.project import file_name
 from poisscal_engine.spec import Options
 
@@ -60,8 +60,9 @@ class Equivalent:
 
 def equivalent(project: Project, name: str) -> Equivalent:
     """For one analysis of a project that has data."""
-    sources = _as_files(project.sources_of(name))
-    main, others = sources[0], dict(zip((s.name for s in project.sources_of(name)[1:]), sources[1:], strict=True))
+    own = project.sources_of(name)
+    sources = _as_files(own)
+    main, others = sources[0], {known.name: file for known, file in zip(own[1:], sources[1:], strict=True)}
     spec, steps = project.analyses[name], project.steps
     files = {source.name: source.data for source in sources}
     files |= {_catalogue(source): source.catalogue for source in sources if source.catalogue is not None}
@@ -100,7 +101,7 @@ def _arguments(main: Source, others: Mapping[str, Source], steps: Sequence[Step]
     else:
         yield from ("poisscal", "fit", main.name, *model_options.to_arguments(spec.model))
         yield from answer_options.to_arguments(spec.answers)
-    yield from calibration_options.to_arguments(spec.calibration)
+    yield from calibration_options.to_arguments(spec.calibration, of_a_model=isinstance(spec, AnalysisSpec))
     yield from read_options.to_arguments(main.options)
     if main.catalogue is not None:
         yield f"--catalogue={_catalogue(main)}"
@@ -116,9 +117,6 @@ def _for_powershell(word: str) -> str:
 
 def _python(main: Source, others: Mapping[str, Source], steps: Sequence[Step], spec: Spec) -> Iterator[str]:
     yield "import poisscal_engine as pc"
-    if isinstance(spec, PredictionCheck):
-        yield "from poisscal_engine.calibration import calibrate_predictions"
-        yield "from poisscal_engine.calibration.options import CalibrationOptions, PredictionSpec"
     if steps:
         yield "from poisscal_engine.data import apply_steps, load_steps"
     yield ""
@@ -136,23 +134,21 @@ def _python(main: Source, others: Mapping[str, Source], steps: Sequence[Step], s
 
 def _fit(spec: AnalysisSpec) -> Iterator[str]:
     def second(name: str | None) -> list[str]:
-        return [f"new_table=others[{name!r}]"] if name in second_files(spec) else []
+        return [f"new_table=others[{name!r}]"] if name else []
 
-    model = spec.model.without_strays()
+    model, calibration = spec.model.without_strays(), spec.calibration.without_strays()
     choices = _choices(model) | ({"terms": format_terms(model.terms)} if model.terms else {})
-    calibrated = spec.calibration.second_file if spec.calibration.source == "second-file" else None
     yield _call("fit = pc.fit", "table", **choices)
     yield _call("answers = fit.answers", *second(spec.answers.predict_table), **_choices(spec.answers))
-    yield _call("calibration = fit.calibrate", *second(calibrated), **_choices(spec.calibration))
+    yield _call("calibration = fit.calibrate", *second(calibration.second_file), **_choices(calibration))
     yield "verification = pc.verify(fit, calibration)"
     yield ""
     yield "print(fit.coefficients)\nprint(calibration.groups)\nprint(verification.verdict)"
 
 
 def _check(spec: PredictionCheck) -> Iterator[str]:
-    yield _call("columns = PredictionSpec.of", **_choices(spec.predictions))
-    yield _call("options = CalibrationOptions.of", **_choices(spec.calibration))
-    yield "calibration = calibrate_predictions(table, columns, options)"
+    options = msgspec.structs.replace(spec.calibration, source="fitted").without_strays()
+    yield _call("calibration = pc.calibrate", "table", **_choices(spec.predictions), **_choices(options))
     yield ""
     yield "print(calibration.groups)"
 

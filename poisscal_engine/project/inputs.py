@@ -78,7 +78,7 @@ def second_files(spec: Spec) -> tuple[str, ...]:
     """The names of the further tables that an analysis reads."""
     if isinstance(spec, PredictionCheck):
         return ()
-    calibrated = spec.calibration.second_file if spec.calibration.source == "second-file" else None
+    calibrated = spec.calibration.without_strays().second_file
     return tuple(dict.fromkeys(name for name in (calibrated, spec.answers.predict_table) if name))
 
 

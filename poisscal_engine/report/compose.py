@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from poisscal_engine.analysis import Analysis, AnalysisSpec
+from poisscal_engine.calibration.options import PredictionSpec
 from poisscal_engine.data import Prepared, read
 from poisscal_engine.data.overview import flow_section
 from poisscal_engine.errors import OutputError
@@ -145,7 +146,9 @@ def _document(title: str, sections: Sequence[Section], origin: Origin | None) ->
 
 def _summary(outcome: Outcome, origin: Origin | None) -> Section:
     if not isinstance(outcome, Analysis):
-        return Section("summary", "Summary", _record(origin))
+        roles = provenance.prediction_roles(outcome.spec) if isinstance(outcome.spec, PredictionSpec) else {}
+        columns = [Facts(tuple(Fact(*role) for role in roles.items()))] if roles else []
+        return Section("summary", "Summary", (*columns, *_record(origin)))
     blocks = (
         *(Paragraph(sentence, "lead") for sentence in finding(outcome.fit)),
         *(notice for notice in outcome.fit.notices if notice.level == "warning"),
@@ -169,12 +172,20 @@ def _record(origin: Origin | None) -> tuple[Block, ...]:
 def _about_data(outcome: Outcome, origin: Origin | None) -> Iterator[tuple[str, Section]]:
     fit = outcome.fit if isinstance(outcome, Analysis) else None
     if origin is None:
-        yield "data", provenance.table_section(fit.table if fit else None, fit.spec.columns if fit else ())
+        yield "data", _table_section(outcome)
         return
     files = [(source, read(source)) for source in origin.project.sources_of(origin.name)]
     yield "data", provenance.source_section(files)
     yield "reading", provenance.reading_section(files, origin.prepared.readings)
     yield "steps", replace(flow_section(origin.prepared, fit.design if fit else None), title=PARTS["steps"])
+
+
+def _table_section(outcome: Outcome) -> Section:
+    if isinstance(outcome, Analysis):
+        return provenance.table_section(outcome.table, outcome.spec.model.columns)
+    table, spec = outcome.checked.table, outcome.spec
+    columns = provenance.prediction_roles(spec).values() if isinstance(spec, PredictionSpec) else spec.columns
+    return provenance.table_section(table, [name for name in columns if name in table])
 
 
 def _methods(outcome: Outcome) -> Section:

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from poisscal_engine.data.steps.base import joined
 from poisscal_engine.design.variables import Categorical, Spline, Variable
-from poisscal_engine.phrases import counted, listed, quoted
+from poisscal_engine.phrases import counted, quoted
 from poisscal_engine.report.document import Paragraph, Section
 from poisscal_engine.report.formatting import significant
 from poisscal_engine.spec import CONVENTION_NAMES, ErrorMethod
@@ -88,10 +89,10 @@ def _terms(fit: "Fit") -> str:
         _variable(coding.variables[term[0]])
         if len(term) == 1
         else "the interaction of "
-        + _all([quoted(name) if (name,) in coding.terms else _variable(coding.variables[name]) for name in term])
+        + joined([quoted(name) if (name,) in coding.terms else _variable(coding.variables[name]) for name in term])
         for term in coding.terms
     ]
-    return f"The model had an intercept and {'terms' if len(words) > 1 else 'a term'} for {_all(words)}."
+    return f"The model had an intercept and {'terms' if len(words) > 1 else 'a term'} for {joined(words)}."
 
 
 def _variable(variable: Variable) -> str:
@@ -123,7 +124,7 @@ def _variance(fit: "Fit") -> str:
 def _correlation(fit: "Fit") -> str:
     spec = fit.spec
     visits = f"the visits in {quoted(spec.time)}"
-    values = _all([f"{value:g}" for value in spec.fixed_correlation])
+    values = joined([f"{value:g}" for value in spec.fixed_correlation])
     structure = {
         "independence": "independence",
         "exchangeable": "exchangeable",
@@ -173,9 +174,4 @@ def _rows(fit: "Fit") -> str:
     design = fit.design
     used = f"The fit used {counted(len(design.rows), 'row')} in {counted(len(design.clusters), 'cluster')}"
     left = [f"{counted(len(exclusion.rows), 'row')} where {exclusion.reason}" for exclusion in design.exclusions]
-    return f"{used}, after excluding {_all(left)}." if left else f"{used}."
-
-
-def _all(words: Sequence[str]) -> str:
-    """'a, b and c', however many there are."""
-    return listed([", ".join(words[:-1]), *words[-1:]])
+    return f"{used}, after excluding {joined(left)}." if left else f"{used}."

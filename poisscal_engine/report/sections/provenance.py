@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 
+from poisscal_engine.calibration.options import PredictionSpec
 from poisscal_engine.data import Reading, ReadOptions, Source
 from poisscal_engine.labels import label
 from poisscal_engine.phrases import counted, quoted
@@ -31,14 +32,27 @@ def source_section(files: Sequence[tuple[Source, Reading]]) -> Section:
     return Section("data", "Data source", tuple(blocks))
 
 
-def table_section(table: pd.DataFrame | None, columns: Sequence[str]) -> Section:
+def table_section(table: pd.DataFrame, columns: Sequence[str]) -> Section:
     """For data that came from no file. `columns` are those that the analysis uses."""
-    facts = [Fact("Source", "A table passed from Python. How it was read and prepared is not recorded.")]
-    if table is not None:
-        facts.append(Fact("Size", _shape(table)))
-        facts.append(Fact("SHA-256", _table_hash(table, columns)))
-        facts.append(Fact("Hashed", f"The columns {', '.join(map(quoted, columns))}, in every row, in order."))
-    return Section("data", "Data source", (Facts(tuple(facts)),))
+    facts = (
+        Fact("Source", "A table passed from Python. How it was read and prepared is not recorded."),
+        Fact("Size", _shape(table)),
+        Fact("SHA-256", _table_hash(table, columns)),
+        Fact("Hashed", f"The columns {', '.join(map(quoted, columns))}, in every row, in order."),
+    )
+    return Section("data", "Data source", (Facts(facts),))
+
+
+def prediction_roles(spec: PredictionSpec) -> dict[str, str]:
+    """The columns that a check of someone else's predictions uses, by what each holds."""
+    roles = {
+        "Observed count": spec.count,
+        f"Predicted {spec.predicted_as}": spec.predicted,
+        "Exposure": spec.exposure,
+        "Cluster": spec.cluster,
+        "Weight": spec.weights,
+    }
+    return {role: name for role, name in roles.items() if name}
 
 
 def reading_section(files: Sequence[tuple[Source, Reading]], reported: Collection[str]) -> Section:

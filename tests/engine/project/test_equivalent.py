@@ -87,7 +87,9 @@ def test_the_command_and_the_code_give_the_projects_results(awkward, both_ways, 
 
 def test_a_check_of_predictions_is_repeated(panel, both_ways, result_of):
     columns = PredictionSpec(count="y", predicted="w", predicted_as="rate", exposure="weeks", cluster="id")
-    check = PredictionCheck(predictions=columns, calibration=CalibrationOptions(groups=3))
+    check = PredictionCheck(
+        predictions=columns, calibration=CalibrationOptions(groups=3, cuts=(1.0,), source="cross-validation")
+    )
     project = Project.of([csv("../../escape.csv", panel)], (), check)
     printed, variables = both_ways(project)
     assert (
@@ -115,6 +117,13 @@ def test_a_real_shell_passes_the_arguments_unchanged(awkward, tmp_path):
     printed = subprocess.run(["sh", "-c", echo + code.command()], cwd=tmp_path, capture_output=True, encoding="utf-8")
     assert printed.stdout == "|".join([*code.arguments[1:], ""])
     assert not os.listdir(tmp_path)
+
+
+def test_a_pasted_table_is_written_as_a_file_that_reads_the_same(panel, spec, both_ways, result_of):
+    project = Project.of([Source.from_text(panel.to_csv(index=False, sep="\t"))], (), spec)
+    printed, variables = both_ways(project)
+    expected = result_of(project).record.results["coefficients"]
+    assert printed["coefficients"] == as_json(variables["fit"])["coefficients"] == expected
 
 
 def test_powershell_gets_literal_strings():

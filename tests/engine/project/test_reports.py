@@ -121,3 +121,9 @@ def test_every_work_that_the_methods_cite_is_listed(source, spec):
     cited = set(re.findall(r"[(;] ?(\w+)[^();]*?,? ((?:19|20)\d\d)(?=[);])", " ".join(p.text for p in paragraphs)))
     listed = {re.match(r"(\w+).*?\((\d{4})\)", entry.text).groups() for entry in references.blocks}
     assert cited == listed and len(cited) >= 5
+
+
+def test_a_check_of_predictions_names_its_columns_and_their_hash(panel):
+    checked = pc.calibrate(panel, count="y", predicted="w", predicted_as="rate", exposure="weeks")
+    text = text_of(*full_report(checked).sections)
+    assert "Predicted rate w Exposure weeks" in text and re.search("SHA-256 [0-9a-f]{64}", text)
