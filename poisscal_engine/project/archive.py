@@ -148,9 +148,9 @@ def open_project(path: PathLike, progress: Progress = silent, *, data_folder: Pa
     for fault in _trail_faults(trail, manifest, {*data, *digests}):
         if not any(alert.detail == fault for alert in trail.alerts):
             project = project.noted("alert", fault)
-    verb = "Recovered unsaved work, kept" if data_folder else f"Opened {quoted(container.name)}, saved"
-    saved = f"{readable_time(manifest.time)} by {manifest.user}"
-    return project.noted("open", f"{verb} on {saved}, in PoissCal {VERSION}.")
+    done = "Recovered unsaved work" if data_folder else f"Opened {quoted(container.name)}"
+    written = f"{readable_time(manifest.time)} by {manifest.user}"
+    return project.noted("open", f"{done} in PoissCal {VERSION}. It was written on {written}.")
 
 
 def _data_member(digest: str) -> str:
