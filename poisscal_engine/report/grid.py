@@ -17,6 +17,7 @@ UNBROKEN_ROWS = 16  # a table no longer than this is kept on one page
 _UP_TO_UNITS = re.compile(r"[^.%]*")
 _LONGEST_WORD = "0" * 22  # a longer one, such as a hash, may be broken
 _READABLE_LINE = "0" * 16  # text is not squeezed narrower than this to make a table fit
+_LIST_COLUMN = "0" * 21  # so that the values of one list stand under those of the last
 _MOST_SPREAD = 5  # gaps
 _DIGITS_WIDE = {
     char: width
@@ -49,7 +50,7 @@ class Strip:
         words = column.title.split(" ")
         halves = min(max(bold(" ".join(words[:cut])), bold(" ".join(words[cut:]))) for cut in range(len(words)))
         squeezed = halves if halves <= measure(_READABLE_LINE) else max([heading / 2.5, *map(bold, words)])
-        self.least = max(least, min(squeezed, measure(_LONGEST_WORD)))
+        self.least = max(least, min(squeezed, measure(_LONGEST_WORD)), measure(_LIST_COLUMN) * listed)
         self.most = max(self.least, most, heading)
 
     def _pads(self, measure: Measure) -> list[float]:
@@ -125,7 +126,7 @@ def continued(title: str, notes: tuple[str, ...], parts: int) -> list[tuple[str,
 def introduced(blocks: Sequence[Block]) -> Iterator[tuple[Block, bool]]:
     """Each block, and whether what follows has no title of its own and so belongs on the same page."""
     for block, following in zip_longest(blocks, blocks[1:]):
-        yield block, isinstance(following, SignOff) or (isinstance(following, Table) and not following.title)
+        yield block, isinstance(following, SignOff | Facts) or (isinstance(following, Table) and not following.title)
 
 
 def facts_table(facts: Facts) -> Table:

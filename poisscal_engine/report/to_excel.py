@@ -65,7 +65,6 @@ class _Sheet:
             self._sheet.set_column(index, index, width)
         self._sheet.hide_gridlines(2)
         self._sheet.set_paper(9)  # A4
-        self._sheet.set_landscape()
         self._sheet.fit_to_pages(1, 0)
         self._sheet.set_footer(f"&L&8 {footer[:100].replace('&', '&&')}&R&8Page &P of &N")
         self._sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})

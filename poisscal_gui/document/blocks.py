@@ -38,11 +38,12 @@ class BlockWidget(QWidget):
 
 
 class Space(BlockWidget):
-    """Keeps the place of a table that has yet to be built."""
+    """Keeps the place of a block that has yet to be built: that of the block before it, if there was one."""
 
-    def __init__(self, parent: QWidget, height: int) -> None:
+    def __init__(self, parent: QWidget, before: BlockWidget | None) -> None:
         super().__init__(parent)
-        self.resize(0, height)
+        self.gap = before.gap if before else self.gap
+        self.resize(0, before.height() if before else 40)
 
     def arrange(self, width: int) -> int:
         return self.height()

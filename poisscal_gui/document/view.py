@@ -153,9 +153,9 @@ class DocumentView(QScrollArea):
             before = old.get(slot)
             if before and not restyled and same(before.block, block):
                 self._shown[slot] = old.pop(slot)
-            elif self.isVisible() and slot != focused and isinstance(block, Table):
-                self._shown[slot] = _Shown(block, name, Space(self._page, before.widget.height() if before else 200))
-            elif self.isVisible() or not self.window().isVisible():
+            elif self._on_hidden_tab() or (self.isVisible() and slot != focused and isinstance(block, Table)):
+                self._shown[slot] = _Shown(block, name, Space(self._page, before.widget if before else None))
+            else:
                 self._shown[slot] = _Shown(block, name, self._widget(slot[0], block, name, before))
         self._arrange(anchor)
         self._fill_spaces()
@@ -166,11 +166,16 @@ class DocumentView(QScrollArea):
             shown.widget.hide()
             shown.widget.deleteLater()
 
+    def _on_hidden_tab(self) -> bool:
+        return self.window().isVisible() and not self.isVisible()
+
     def _spaces(self) -> list[tuple[Slot, _Shown]]:
-        return [(slot, shown) for slot, shown in self._shown.items() if isinstance(shown.widget, Space)]
+        """Those that are due to be filled."""
+        due = {} if self._on_hidden_tab() else self._shown
+        return [(slot, shown) for slot, shown in due.items() if isinstance(shown.widget, Space)]
 
     def _fill_spaces(self) -> None:
-        """Build the tables that are in view, and then others for a moment; the rest wait for the next turn."""
+        """Build the blocks that are in view, and then others for a moment; the rest wait for the next turn."""
         anchor, deadline = self._anchor(), time.perf_counter() + _MOMENT
         for slot, shown in sorted(self._spaces(), key=lambda each: self._distance(each[1].widget)):
             if self._distance(shown.widget) and time.perf_counter() > deadline:
@@ -246,8 +251,10 @@ class DocumentView(QScrollArea):
             shown.width = width
             bottom, tight = top + height, isinstance(shown.widget, Heading)
         self._page.resize(self._arranged_width, bottom + _MARGIN)
+        bar = self.verticalScrollBar()
+        bar.setMaximum(max(self._page.height() - self.viewport().height(), 0))  # Qt would wait until it is shown
         if anchor and anchor[0] in self._shown:
-            self.verticalScrollBar().setValue(self._shown[anchor[0]].widget.y() + anchor[1])
+            bar.setValue(self._shown[anchor[0]].widget.y() + anchor[1])
         self._next_figure.start()
 
     def _anchor(self) -> tuple[Slot, int] | None:

@@ -60,7 +60,7 @@
   ))
 })
 
-#let facts(item) = titled(item, breakable: true, {
+#let facts(item) = titled(item, breakable: item.breakable, {
   set text(9.5pt)
   set par(leading: 0.45em)
   show table.cell.where(x: 0): set text(muted)

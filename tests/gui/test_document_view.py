@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QAccessible, QHelpEvent, QImage, QTextDocument
-from PySide6.QtWidgets import QApplication, QLabel, QMessageBox, QPushButton, QTableView, QToolTip
+from PySide6.QtWidgets import QApplication, QLabel, QMessageBox, QPushButton, QStackedWidget, QTableView, QToolTip
 
 from poisscal_engine.notices import Notice, Remedy
 from poisscal_engine.report.document import Banner, Column, Fact, Facts, Figure, Number, Paragraph, Section, Table
@@ -37,7 +37,7 @@ def sections(value=0.5, *first):
         Section("ratios", "Ratios", (*first, Paragraph("Finding", "lead"), table(value=value), NOTICE)),
         Section("clusters", "Clusters", (Section("influence", "Influence", (figure(),)),)),
         Section("more", "More", (Section("inner", "Inner", (table("Hidden"),)),), folded=True),
-        Section("end", "End", (Facts((Fact("Hash", "f" * 200, "Of the file."),)), table("Long", rows=35))),
+        Section("end", "End", (Facts((Fact("Hash", "f" * 200, "Of the file."),)), table("Long", value, rows=35))),
     )
 
 
@@ -115,13 +115,26 @@ def test_an_old_picture_is_kept_only_for_the_same_plot(view, qtbot):
     assert canvas(view).places[:, 1].argmax() == 1
 
 
-def test_a_hidden_view_never_shows_what_it_held_before(view, qtbot):
-    view.hide()
-    view.set_sections(sections(0.25))
-    view.show()
-    grids(view)["Rates"].setFocus()
+def test_a_hidden_tab_comes_back_at_the_same_place_with_the_new_results(qtbot):
+    tabs, view = QStackedWidget(), DocumentView()
+    qtbot.addWidget(tabs)
+    tabs.addWidget(view)
+    tabs.addWidget(QLabel())
+    tabs.resize(800, 500)
+    tabs.show()
+    view.set_sections(sections())
+    drawn(qtbot, view)
+    view.verticalScrollBar().setValue(view.verticalScrollBar().maximum() - 40)
+    before = grids(view)["Long"].mapTo(view, QPoint()).y()
+    tabs.setCurrentIndex(1)
+    view.set_sections(sections(0.25, NOTICE))
+    assert not view.drawing
+    tabs.setCurrentIndex(0)
+    drawn(qtbot, view)
+    assert grids(view)["Long"].mapTo(view, QPoint()).y() == before
+    grids(view)["Long"].setFocus()
     view.copy()
-    assert "0.25" in QApplication.clipboard().text()
+    assert QApplication.clipboard().text().endswith("0.25\t0.25\n")
 
 
 def test_stale_results_look_it_and_offer_nothing(view, qtbot):

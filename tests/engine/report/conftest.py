@@ -1,5 +1,6 @@
 """Readers that open each exported format with a library other than the one that wrote it."""
 
+import os
 import zipfile
 
 import lxml.etree
@@ -9,6 +10,7 @@ import pypdf
 import pytest
 
 from poisscal_engine.report.export import write_report
+from poisscal_engine.report.fonts import fonts_for
 
 WORD = {"w": "http://schemas.openxmlformats.org/wordprocessingml/2006/main"}
 
@@ -42,6 +44,13 @@ def text_rows(path):
 
 
 READERS = {".html": html_rows, ".docx": word_rows, ".xlsx": excel_rows, ".pdf": pdf_rows, ".txt": text_rows}
+
+
+@pytest.fixture
+def chinese_font():
+    """PoissCal's own environment has one, so in CI its absence is a failure."""
+    if fonts_for("治疗组").missing and not os.environ.get("CI"):
+        pytest.skip("no installed font has Chinese characters")
 
 
 @pytest.fixture

@@ -136,7 +136,7 @@ def test_degenerate_values_still_give_a_picture(values, log):
 
 
 @pytest.mark.parametrize("extension", [".png", ".svg", ".pdf"])
-def test_a_figure_is_saved_with_its_labels_as_text(extension, tmp_path):
+def test_a_figure_is_saved_with_its_labels_as_text(extension, tmp_path, chinese_font):
     path = tmp_path / f"figure{extension}"
     with matplotlib.rc_context({"text.usetex": True, "savefig.bbox": "tight"}):  # a user's own settings
         save_figure(Figure("Title", forest(), "Caption"), path)

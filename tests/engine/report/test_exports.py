@@ -25,8 +25,8 @@ from poisscal_engine.report.document import (
 from poisscal_engine.report.export import REPORT_FORMATS, write_report
 from poisscal_engine.report.plot import Axis, Plot, Points
 
-HEBREW = "טיפול"
-LABELS = ["=1+1", "<b>", "#x $a$", '"); stop("', HEBREW, "治疗组", "<r>&amp;</r>", "*a* _b_ @c // \\", "_x0041_"]
+HEBREW, CHINESE = "טיפול", "治疗组"
+LABELS = ["=1+1", "<b>", "#x $a$", '"); stop("', HEBREW, CHINESE, "<r>&amp;</r>", "*a* _b_ @c // \\", "_x0041_"]
 PLACES = 15
 """Where `everywhere` puts a label outside figures, not counting the footer."""
 
@@ -69,7 +69,9 @@ def text_of(path):
 
 @pytest.mark.parametrize("label", LABELS)
 @pytest.mark.parametrize("extension", REPORT_FORMATS)
-def test_a_label_comes_out_as_text_wherever_it_stands(exported, extension, label):
+def test_a_label_comes_out_as_text_wherever_it_stands(exported, extension, label, request):
+    if label == CHINESE:
+        request.getfixturevalue("chinese_font")
     text = text_of(exported(everywhere(label), extension))
     beyond = {".html": 5, ".pdf": 5, ".txt": 1}.get(extension, 0)  # the footer, and the figure's four
     assert text.count(label) == PLACES + beyond

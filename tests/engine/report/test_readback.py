@@ -76,7 +76,7 @@ def test_the_numbers_read_back_are_the_json_s(analysis, exported, rows_of, exten
 
 
 @pytest.mark.parametrize("extension", REPORT_FORMATS)
-def test_awkward_levels_of_a_real_fit_name_their_rows(panel, exported, rows_of, extension):
+def test_awkward_levels_of_a_real_fit_name_their_rows(panel, exported, rows_of, extension, chinese_font):
     panel["arm"] = [["A", *AWKWARD][cluster % 7] for cluster in panel.id]
     fit = pc.fit(panel, count="y", cluster="id", exposure="weeks", terms="arm", reference={"arm": "A"})
     rows = rows_of(exported(full_report(analyse(panel, AnalysisSpec(model=fit.spec))), extension))
