@@ -1,6 +1,7 @@
 """The command line's flags for reading and preparing a file."""
 
 import argparse
+import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, get_args
@@ -17,11 +18,10 @@ _REPEATED: dict[str, Any] = {"action": "append"}
 
 
 def _pair(text: str) -> tuple[str, str]:
-    """An '=' in the column's name has a backslash before it."""
-    name, sign, value = text.replace("\\=", "\0").partition("=")
-    if not sign:
+    """An '=' or a backslash in the column's name has a backslash before it."""
+    if not (pair := re.fullmatch(r"((?:\\.|[^\\=])*)=(.*)", text, re.DOTALL)):
         raise argparse.ArgumentTypeError("give a column and a value, as in COL=VALUE")
-    return name.replace("\0", "="), value.replace("\0", "=")
+    return re.sub(r"\\([\\=])", r"\1", pair[1]), pair[2]
 
 
 _FLAGS: dict[str, tuple[str, str, dict[str, Any]]] = {
@@ -97,7 +97,7 @@ def _arguments(changes: Mapping[str, Any]) -> Iterator[str]:
         elif isinstance(value, dict):
             for name, chosen in value.items():
                 for each in [chosen] if isinstance(chosen, str) else chosen:
-                    yield "=".join([flag, name.replace("=", "\\="), each])
+                    yield "=".join([flag, re.sub(r"([\\=])", r"\\\1", name), each])
         elif isinstance(value, tuple):
             yield from (f"{flag}={each}" for each in value)
         elif value is not None and value is not False:

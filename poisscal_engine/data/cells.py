@@ -29,6 +29,7 @@ class Grid:
     sheets: tuple[str, ...] = ()
     ragged: Mapping[int, int] = field(default_factory=dict)  # row → its cells, where not one for each column
     notices: tuple[Notice, ...] = ()
+    sure_points: bool = False  # whether every cell such as 1.234 was stored as a number, so that its point is decimal
 
     def rows(self, start: int, stop: int) -> list[tuple[str, ...]]:
         return list(zip(*(column[start:stop].to_pylist() for column in self.columns), strict=True))

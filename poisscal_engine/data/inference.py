@@ -35,13 +35,14 @@ class Typed:
 
 @dataclass(frozen=True)
 class TextColumn:
-    """Trimmed cells. `index` numbers the rows in messages; `workbook` says that points were written by the reader."""
+    """Trimmed cells. `index` numbers the rows in messages; in a `workbook` some points are the reader's own."""
 
     name: str
     cells: Cells
     options: ReadOptions
     index: pd.Index
     workbook: bool = False
+    sure_points: bool = False
 
     def typed(self, kind: Kind | None = None) -> Typed:
         """The column as the kind given, or else as the kind that its cells suggest."""
@@ -95,7 +96,7 @@ class TextColumn:
             return None
         mixed = self.workbook and all(pc.any(pc.match_substring(cells, mark)).as_py() for mark in numbers.MARKS)
         if not self.options.decimal and (len(marks) == 2 or mixed):
-            doubtful = matches(cells, ".*,.*" if self.workbook else ".*[.,].*")
+            doubtful = matches(cells, ".*,.*" if mixed or self.sure_points else ".*[.,].*")
             if doubtful.any():
                 return self._ask_decimal(doubtful, "can be read with a decimal point or with a decimal comma")
             return self._parsed(cells, ".")

@@ -124,7 +124,9 @@ def _type_body(
 
     def type_column(name: str, **settled: str) -> Typed:
         progress(f"Reading column {name}")
-        column = TextColumn(name, body.columns[name], options.changed(**settled), index, bool(grid.sheets))
+        column = TextColumn(
+            name, body.columns[name], options.changed(**settled), index, bool(grid.sheets), grid.sure_points
+        )
         return column.typed(options.types.get(name))
 
     each = map_blocks if len(index) > _MANY_ROWS else map

@@ -19,6 +19,7 @@ from poisscal_engine.data import (
     steps_json,
 )
 from poisscal_engine.data.overview import cluster_section, columns_section, flow_section
+from poisscal_engine.data.steps import WideToLong
 from poisscal_engine.design.design import Design
 from poisscal_engine.errors import PoisscalError
 from poisscal_engine.files import write_bytes
@@ -150,6 +151,11 @@ class DataPage(QWidget):
             self.grid.show_cluster(self._spec.cluster, cluster)
             self.tabs.setCurrentWidget(self.grid)
 
+    def reshape(self, columns: Sequence[str]) -> None:
+        """Open the form that reshapes wide to long, with these columns of counts ticked."""
+        if self._done:
+            self._open_step(FORMS[WideToLong], len(self._done.stages), False, tuple(columns))
+
     def edit_reading(self) -> None:
         if self._source:
             preview(self, self._jobs, self._source, self._change_source)
@@ -206,7 +212,7 @@ class DataPage(QWidget):
         if self._done:
             self._open_step(kind, len(self._done.stages), False)
 
-    def _open_step(self, kind: type[Form], place: int, editing: bool) -> None:
+    def _open_step(self, kind: type[Form], place: int, editing: bool, suggested: tuple[str, ...] = ()) -> None:
         if not self._done or not self._source:
             return
         steps, sources = self._steps, (self._source, *self._others)
@@ -219,7 +225,11 @@ class DataPage(QWidget):
         def show(columns: Columns) -> None:
             if steps == self._steps and sources[0] is self._source:
                 dialog = StepDialog(
-                    kind, Setting(columns, sources, self._jobs), before, steps[place] if editing else None, self
+                    kind,
+                    Setting(columns, sources, self._jobs, suggested),
+                    before,
+                    steps[place] if editing else None,
+                    self,
                 )
                 dialog.accepted.connect(partial(accept, dialog))
                 dialog.open()

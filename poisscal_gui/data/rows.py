@@ -105,7 +105,7 @@ class RowsModel(QAbstractTableModel):
             return _RIGHT if role == _ALIGNMENT else tooltip(self._reason(section)) if role == _TOOLTIP else None
         if role == _DISPLAY:
             column = self.column(section)
-            kind = "\n⚠ in doubt" if column.doubt else f"\n{column.kind}" if self._typed else ""
+            kind = "\n⚠ in doubt" if column.doubt else f"\n({column.kind})" if self._typed else ""
             return f"{self.table.columns[section]}{kind}"
         return tooltip(self.column(section).doubt) if role == _TOOLTIP else None
 
@@ -138,6 +138,6 @@ class RowsView(QTableView):
         )
         sample = np.linspace(0, len(table) - 1, min(len(table), _MEASURED_ROWS)).astype(int)
         for place, name in enumerate(table.columns[:_MEASURED_COLUMNS]):
-            texts = [name, "⚠ in doubt" if self.rows.column(place).doubt else "number"]
+            texts = [name, "⚠ in doubt" if self.rows.column(place).doubt else "(number)"]
             texts += map(self.rows.column(place).text, sample)
-            self.setColumnWidth(place, min(max(map(metrics.horizontalAdvance, texts)) + 26, 240))
+            self.setColumnWidth(place, min(max(map(metrics.horizontalAdvance, texts)) + 20, 240))

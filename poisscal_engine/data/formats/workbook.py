@@ -22,6 +22,7 @@ from poisscal_engine.progress import Progress
 
 _BATCH = 2_000  # rows between chances to cancel
 _CELL_BYTES = 32  # that the library sets aside for each cell in a sheet's rectangle, filled or not
+_GROUPED = re.compile(r"\s*[-+−]?[1-9]\d{0,2}\.\d{3}\s*")
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
 
 
@@ -44,7 +45,8 @@ def load(source: Source, progress: Progress) -> Grid:
     if source.options.sheet is None and (others := [name for name in names if name != sheet.name]):
         message = f"Sheet {quoted(sheet.name)} was read. The workbook also has {listed(list(map(quoted, others)))}."
         notices.append(reading_notice("other_sheets", message))
-    return Grid(_cells(sheet, source, progress), {"sheet": sheet.name}, names, notices=tuple(notices))
+    columns, sure_points = _cells(sheet, source, progress)
+    return Grid(columns, {"sheet": sheet.name}, names, notices=tuple(notices), sure_points=sure_points)
 
 
 def _choose_sheet(book: Any, names: tuple[str, ...], source: Source) -> Any:
@@ -64,16 +66,19 @@ def _choose_sheet(book: Any, names: tuple[str, ...], source: Source) -> Any:
     return book.get_sheet_by_name(wanted or names[0], load_merged_cells=merges)
 
 
-def _cells(sheet: Any, source: Source, progress: Progress) -> list[Cells]:
-    """Numbers are written out in full with the chosen decimal mark, so that they read back exactly."""
+def _cells(sheet: Any, source: Source, progress: Progress) -> tuple[list[Cells], bool]:
+    """The columns, and whether no text looks like 1.234. Numbers are written in full, to read back exactly."""
     from python_calamine import CellError, MergedCellsNotLoaded, MergedCellsNotSupported
 
     if sheet.start is None:
-        return [text_cells([""])]
-    mark = source.options.decimal or "."
+        return [text_cells([""])], True
+    mark, sure_points = source.options.decimal or ".", True
 
     def text(cell: object) -> str:
+        nonlocal sure_points
         if isinstance(cell, str):
+            if "." in cell and _GROUPED.fullmatch(cell):
+                sure_points = False
             return cell
         if isinstance(cell, float):
             return label(cell).replace(".", mark)
@@ -92,7 +97,7 @@ def _cells(sheet: Any, source: Source, progress: Progress) -> list[Cells]:
         merged = [(top, bottom, left - sheet.start[1]) for (top, left), (bottom, _) in sheet.merged_cell_ranges or ()]
     except (MergedCellsNotLoaded, MergedCellsNotSupported):
         merged = []
-    return [trimmed(_filled_down(cells, merged, place)) for place, cells in enumerate(columns)]
+    return [trimmed(_filled_down(cells, merged, place)) for place, cells in enumerate(columns)], sure_points
 
 
 def _filled_down(cells: Cells, merged: list[tuple[int, int, int]], place: int) -> Cells:

@@ -30,6 +30,7 @@ class Setting:
     columns: Columns
     sources: tuple[Source, ...]
     jobs: Jobs
+    suggested: tuple[str, ...] = ()  # columns to start with
 
 
 class Form(QWidget):

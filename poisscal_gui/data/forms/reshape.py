@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
@@ -32,10 +33,11 @@ class WideForm(Form):
         step = step or WideToLong(visits=())
         self.visits: dict[str, VisitRow] = {}
         self._also: list[QLineEdit] = []
-        counts = tuple(visit.column for visit in step.visits)
+        counts = (*(visit.column for visit in step.visits), *self.setting.suggested)
         self.counts = TickList("Columns of counts", self.names("number"), counts, self._follow_ticks)
-        self.counts.setFixedHeight(6 * (self.fontMetrics().height() + 4))
+        self.counts.setFixedHeight(7 * (self.fontMetrics().height() + 4))
         self.counts.setWrapping(True)
+        self.counts.setSpacing(1)
         self.counts.setResizeMode(TickList.ResizeMode.Adjust)
         self.fields.addRow(label("Tick the columns of counts", "strong"))
         self.fields.addRow(self.counts)
@@ -45,7 +47,9 @@ class WideForm(Form):
         self._headings = [label(text, "strong", wrap=False) for text in ("", "Counts in", "Visit", "Exposure")]
         self.fields.addRow(self._grid)
         more = "For a predictor that also has a column for each visit."
-        self.fields.addRow(row(button("Add a measurement taken at each visit", self._add_also, more, "link"), None))
+        also = button("Add a measurement taken at each visit", self._add_also, more, "link")
+        self._fill = button("Fill exposures down", self._fill_down, "Give each blank the exposure above it.", "link")
+        self.fields.addRow(row(also, None, self._fill))
         self.count = self.add_text("Name for the counts", step.count)
         self.visit = self.add_text("Name for the visit", step.visit)
         self.exposure = self.add_text("Name for the exposure", step.exposure)
@@ -54,6 +58,8 @@ class WideForm(Form):
             self._add_visit(visit)
         for name, columns in step.also.items():
             self._add_also(name, columns)
+        for name in self.setting.suggested:
+            self._add_visit(Visit(name, self._suggested_label(name)))
         self._lay_out()
 
     def step(self) -> WideToLong:
@@ -83,6 +89,8 @@ class WideForm(Form):
         for name in ticked:
             if name not in self.visits:
                 self._add_visit(Visit(name, self._suggested_label(name)))
+        if all(line.label.text().isdecimal() for line in self.visits.values()):
+            self.visits = dict(sorted(self.visits.items(), key=lambda item: int(item[1].label.text())))
         self._lay_out()
 
     def _suggested_label(self, name: str) -> str:
@@ -112,6 +120,10 @@ class WideForm(Form):
             line.also[-1].choose(chosen)
         self._lay_out()
 
+    def _fill_down(self) -> None:
+        for above, line in pairwise(self.visits.values()):
+            line.exposure.setEditText(line.exposure.currentText() or above.exposure.currentText())
+
     def _move_up(self, name: str) -> None:
         names = list(self.visits)
         place = names.index(name)
@@ -125,8 +137,8 @@ class WideForm(Form):
                 self._grid.removeWidget(widget)
                 self._grid.addWidget(widget, number, place)
                 self._grid.setColumnStretch(place, int(place > 1))
-        for heading in self._headings:
-            heading.setVisible(bool(self.visits))
+        for widget in (*self._headings, self._fill):
+            widget.setVisible(bool(self.visits))
         self.changed()
 
 

@@ -18,7 +18,7 @@ def test_every_option_survives_the_command_line():
         date_order="mdy",
         missing=("-99", "n/a"),
         missing_in={"dose (1=low)": ("<=5", "?")},
-        types={"id": "text"},
+        types={"id\\": "text"},
         case={"arm": "merge"},
     )
     assert all(getattr(options, name) != getattr(ReadOptions(), name) for name in options.__struct_fields__)

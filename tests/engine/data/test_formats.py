@@ -111,6 +111,12 @@ def test_workbook_cells_sheets_and_merges(tmp_path):
         read_table(path, sheet="data")
 
 
+def test_a_point_in_a_workbook_is_in_doubt_only_in_text(tmp_path):
+    pd.DataFrame({"id": [1, 2], "x": ["5.740", "1.423"], "z": [1.234, 2]}).to_excel(tmp_path / "a.xlsx", index=False)
+    assert question_of(read_table(tmp_path / "a.xlsx").x)
+    assert read_table(tmp_path / "a.xlsx", decimal=",").values.tolist() == [[1, 5740, 1.234], [2, 1423, 2]]
+
+
 def test_a_workbook_that_would_fill_the_memory_is_refused(tmp_path, monkeypatch):
     def write(name, far):
         with xlsxwriter.Workbook(tmp_path / name) as book:

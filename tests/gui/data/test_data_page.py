@@ -83,7 +83,7 @@ def test_overrides_in_the_preview(user, opened):
     user.pick(dialog.kind, "Text")
     finish(user, dialog)
     assert cells(page, "y") == ["3", ""]
-    assert page.grid.view.rows.headerData(2, Qt.Orientation.Horizontal) == "code\ntext"
+    assert page.grid.view.rows.headerData(2, Qt.Orientation.Horizontal) == "code\n(text)"
 
 
 def test_paste(user):
@@ -154,6 +154,16 @@ def test_a_step_is_refused_mended_replayed_removed_and_restored(user, opened, tm
     user.wait()
     assert cells(page, "id") == ["2", "3", "5"]
     assert (tmp_path / "data.csv").read_text() == SUBJECTS
+
+
+def test_a_suggested_reshape_needs_one_exposure_typed(user, opened):
+    page = opened(SUBJECTS)
+    page.reshape(["y1", "y2"])
+    dialog = user.dialog(StepDialog)
+    type_into(user, dialog.form.visits["y1"].exposure, "14")
+    user.press("Fill exposures down", dialog)
+    finish(user, dialog)
+    assert [cells(page, name)[:3] for name in ("visit", "count", "exposure")] == [list("121"), list("120"), ["14"] * 3]
 
 
 def test_the_grid_sorts_marks_excluded_rows_and_shows_a_cluster(user, opened, panel):
