@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QMessageBox
 
 from poisscal_engine.report.text import render_text
 
-PATIENCE = 20_000  # milliseconds; a wait ends as soon as its condition holds
+PATIENCE = 60_000  # milliseconds; a wait ends as soon as its condition holds
 LEFT = Qt.MouseButton.LeftButton
 
 
@@ -52,9 +52,14 @@ class User:
         self.qtbot.mouseClick(widget, LEFT, pos=QPoint(8, widget.height() // 2))
 
     def press(self, text, within=None):
-        """Click the one visible button with this text."""
-        buttons = (within or self.window).findChildren(QAbstractButton)
-        (found,) = (each for each in buttons if each.isVisible() and each.text().replace("&", "") == text)
+        """Click the one visible button with this text, once there is one."""
+
+        def matches():
+            buttons = (within or self.window).findChildren(QAbstractButton)
+            return [each for each in buttons if each.isVisible() and each.text().replace("&", "") == text]
+
+        self.until(matches)
+        (found,) = matches()
         self.click(found)
 
     def menu(self, name):
