@@ -51,4 +51,6 @@ def same(one: object, other: object) -> bool:
         return len(one) == len(other) and all(map(same, one, other))
     if is_dataclass(one):
         return all(map(same, vars(one).values(), vars(other).values()))
-    return isinstance(one, str | int | float | dict) and (one == other or (one != one and other != other))
+    return isinstance(one, str | int | float | range | dict | np.generic) and (
+        one == other or (one != one and other != other)
+    )

@@ -116,7 +116,9 @@ class _Grid(QTableView):
         """Take the width that the columns need, up to `room`, and the height that follows."""
         rows, bar = len(self._table.rows), self.horizontalScrollBar().sizeHint().height()
         long = rows > _LONG
-        panel = fitted(self._strips, min(room, COLUMN) - bar * long, 2 * _PAD + 1, spread=self._headed)
+        needs_more = sum(strip.least + 2 * _PAD + 1 for strip in self._strips) + bar * long > COLUMN
+        aim = room if needs_more else min(room, COLUMN)
+        panel = fitted(self._strips, aim - bar * long, 2 * _PAD + 1, spread=self._headed)
         edges = accumulate((width + 2 * _PAD + 1 for _, width in panel), initial=0.0)
         widths = [round(right) - round(left) for left, right in pairwise(edges)]
         for column, width in enumerate(widths):

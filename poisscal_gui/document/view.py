@@ -8,8 +8,8 @@ from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, assert_never
 
-from PySide6.QtCore import QEvent, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPalette, QResizeEvent, QShowEvent
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal
+from PySide6.QtGui import QPalette, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLabel, QScrollArea, QWidget
 
 from poisscal_engine.notices import Notice
@@ -21,6 +21,7 @@ from poisscal_gui.document.blocks import COLUMN, BlockWidget, Callout, Heading, 
 from poisscal_gui.document.figure import FigureBlock, Look, draw, in_background, save_as
 from poisscal_gui.document.outline import Keys, Slot, paths, same, unfolded
 from poisscal_gui.document.table import TableBlock
+from poisscal_gui.document.veil import Veil
 
 if TYPE_CHECKING:
     from poisscal_engine.report.drawing import Picture
@@ -56,7 +57,7 @@ class DocumentView(QScrollArea):
         self._arranged_width = 0
         self._look = (theme.colours(), self.font())
         self._page = QWidget()
-        self._veil = _Veil(self.viewport())
+        self._veil = Veil(self.viewport())
         self._next_figure = QTimer(self, singleShot=True, interval=20)  # after the tables have been painted
         self._next_figure.timeout.connect(self._draw_next)
         self._next_tables = QTimer(self, singleShot=True, interval=1)
@@ -107,9 +108,6 @@ class DocumentView(QScrollArea):
         """The keys of the sections around the focus, or else around the top of the view; the innermost first."""
         slot = self._focused() or self._top()
         return slot[0][::-1] if slot else ()
-
-    def current_key(self) -> str:
-        return next(iter(self.current_keys()), "")
 
     def show_section(self, key: str) -> None:
         """Unfold the section, if there is one with this key, and scroll to it."""
@@ -289,29 +287,3 @@ class DocumentView(QScrollArea):
                 block.show_picture(look, drawing)
                 shown.width = 0
                 self._arrange(self._anchor())
-
-
-class _Veil(QWidget):
-    """Lies over results that are out of date, and says so. The mouse passes through it."""
-
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.message = ""
-        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        self.hide()
-
-    def paintEvent(self, _event: QPaintEvent) -> None:
-        look = theme.colours()
-        mist = QColor(look.base)
-        mist.setAlphaF(0.62)
-        flags = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
-        with QPainter(self) as painter:
-            painter.fillRect(self.rect(), mist)
-            if self.message:
-                text = painter.boundingRect(QRectF(self.rect()).adjusted(40, 16, -40, 0), flags, self.message)
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                painter.setPen(QColor(look.border))
-                painter.setBrush(QColor(look.window))
-                painter.drawRoundedRect(text.adjusted(-14, -6, 14, 6), 13, 13)
-                painter.setPen(QColor(look.text))
-                painter.drawText(text, flags, self.message)

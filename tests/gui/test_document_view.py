@@ -96,7 +96,7 @@ def test_folds_place_and_focus_survive_a_refresh_that_adds_a_block_above(view, q
     assert view.current_keys() == ("inner", "more")
     view.reset()
     assert "Hidden" not in grids(view)
-    assert (view.verticalScrollBar().value(), view.current_key()) == (0, "ratios")
+    assert (view.verticalScrollBar().value(), view.current_keys()) == (0, ("ratios",))
 
 
 def test_a_changed_table_is_replaced_and_keeps_the_focus(view):
