@@ -72,7 +72,10 @@ def _table(calibration: Calibration, title: str, layout: Layout, notes: list[str
     rows: list[tuple[Cell, ...]] = [
         (name, *map(Number, own, styles)) for name, own in zip(names, values.tolist(), strict=True)
     ]
-    columns = [Column(grouped_by(calibration), "The rows in the group."), *(column for column, _ in layout.values())]
+    columns = [
+        Column(f"Group, by {grouped_by(calibration)}", "The value, or the range, that its rows have."),
+        *(column for column, _ in layout.values()),
+    ]
     if flags and any(marks := _flags(calibration)):
         columns.append(Column("Note", "“Above” and “below” mark an interval that excludes 1."))
         rows = [(*row, mark) for row, mark in zip(rows, marks, strict=False)]
@@ -109,8 +112,11 @@ def _group_tables(calibration: Calibration) -> list[Table]:
     }
     weighted = [f"Totals are weighted by {spec.weights}."] if spec.weights else []
     chance = f"Each interval is for one group: by chance, about {1 - spec.level:.0%} of them exclude 1."
+    notes = [chance, *weighted]
+    if calibration.groups["ratio_low"].isna().all():
+        del events["ratio_low"], events["ratio_high"], notes[0]
     return [
-        _table(calibration, "Events by group", events, [chance, *weighted], flags=True),
+        _table(calibration, "Events by group", events, notes, flags=True),
         _table(calibration, "Rates by group", rates, [f"Rates are {per_unit(spec.exposure)}.", *weighted]),
     ]
 
@@ -129,10 +135,8 @@ def _rate_plot(calibration: Calibration) -> Figure:
     unit = per_unit(spec.exposure) + (" (log scale)" if log else "")
     points = Points(predicted, observed, low=low, high=high, hover=hover, tags=tags)
     plot = Plot(Axis(f"Predicted rate {unit}", log), Axis("Observed rate", log), (Guide("diagonal"), points))
-    caption = (
-        f"A point for each group, with a {level_text(spec.level)} interval that allows for clusters. Above the line, "
-        "there were more events than predicted."
-    )
+    interval = "" if np.isnan(low).all() else f", with a {level_text(spec.level)} interval that allows for clusters"
+    caption = f"A point for each group{interval}. Above the line, there were more events than predicted."
     return Figure("Observed against predicted rate", plot, caption)
 
 
@@ -154,7 +158,11 @@ def _residual_section(calibration: Calibration) -> Section:
             caption += " The Poisson residuals are too large to share the axis."
         layers += (Points(adjusted, place - 0.15, "Adjusted"),)
         named = len(names) <= _MOST_NAMED
-        axis = Axis(grouped_by(calibration), categories=tuple(names)) if named else Axis("Groups, in the table's order")
+        axis = (
+            Axis(f"Group, by {grouped_by(calibration)}", categories=tuple(names))
+            if named
+            else Axis("Groups, in the table's order")
+        )
         blocks.insert(0, Figure("", Plot(Axis("Residual", includes=(-2.5, 2.5)), axis, layers), caption))
     return Section("calibration-residuals", "Residuals by group", tuple(blocks))
 

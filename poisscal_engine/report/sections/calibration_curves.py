@@ -47,7 +47,7 @@ def variability_section(calibration: Calibration) -> Section:
 def _reliability(calibration: Calibration) -> list[Figure]:
     curve = calibration.reliability
     x, y = curve.predicted_rate, curve.observed_rate
-    if len(x) < 2:
+    if len(x) < 2 or calibration.cumulative[0].test.obstacle == "matched":
         return []
     log = bool(y.min() > 0 and x.max() > _WIDE * x.min())
     layers: list[Layer] = [Guide("diagonal"), Line(x, y)]

@@ -14,7 +14,7 @@ from poisscal_engine.units import exposure_text
 
 def grouped_by(calibration: Calibration) -> str:
     by = calibration.options.group_by
-    return str(calibration.options.column) if by == "column" else f"Predicted {'count' if by == 'count' else 'rate'}"
+    return str(calibration.options.column) if by == "column" else f"predicted {'count' if by == 'count' else 'rate'}"
 
 
 def group_names(calibration: Calibration) -> list[str]:
@@ -87,7 +87,7 @@ def _largest(calibration: Calibration, groups: pd.DataFrame) -> str:
     gaps, residuals = groups["discrepancy"].to_numpy(), np.abs(groups["adjusted_residual"].to_numpy())
     row = groups.iloc[int(np.abs(gaps).argmax() if np.isnan(residuals).all() else np.nanargmax(residuals))]
     by = grouped_by(calibration)
-    by = by if calibration.options.group_by == "column" else f"the {by.lower()}"
+    by = by if calibration.options.group_by == "column" else f"the {by}"
     return (
         f"There were more events than predicted in {(gaps > 0).sum()} of {counted(len(gaps), 'group')}, and fewer in "
         f"{(gaps < 0).sum()}. The clearest gap is where {by} is {row['name']}. There, {_compared(calibration, row)}."
