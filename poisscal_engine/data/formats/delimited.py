@@ -22,7 +22,7 @@ from poisscal_engine.phrases import quoted
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
 """Where two fit equally, the earlier is meant: commas and spaces also occur inside values."""
 
-_ENCODINGS = ["utf_32", "utf_16", "utf_8", "ascii", "cp1252"]  # the first to fit is meant; two need their BOM
+_ENCODINGS = ["utf_32", "utf_16", "cp1252"]  # besides UTF-8; the first two need their byte-order mark
 _BLOCK = 2**20
 
 
@@ -54,20 +54,30 @@ def load(source: Source) -> Grid:
 
 def _as_utf8(source: Source) -> tuple[bytes, str]:
     encoding = source.options.encoding
+    if encoding is None and _is_utf8(source.data):
+        return source.data.removeprefix(codecs.BOM_UTF8), "utf-8"
     if encoding is None:
-        fits = charset_normalizer.from_bytes(
-            source.data, cp_isolation=_ENCODINGS, threshold=1000, preemptive_behaviour=False
-        )
-        if not fits:
+        fit = charset_normalizer.from_bytes(source.data, cp_isolation=_ENCODINGS, threshold=1000).best()
+        if fit is None:
             raise _not_text(source)
-        encoding = min((name for fit in fits for name in fit.could_be_from_charset), key=_ENCODINGS.index)
-        if encoding in ("utf_8", "ascii"):
-            return source.data.removeprefix(codecs.BOM_UTF8), "utf-8"
+        encoding = fit.encoding
     try:
         return source.data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8), codecs.lookup(encoding).name
     except (UnicodeError, LookupError) as error:
         message = f"{quoted(source.name)} is not text in the encoding {quoted(encoding)}. Choose another."
         raise DataError(message, code="bad_encoding") from error
+
+
+def _is_utf8(data: bytes) -> bool:
+    """Arrow checks without a copy, and lets other threads run meanwhile."""
+    whole = pa.Array.from_buffers(
+        pa.large_binary(), 1, [None, pa.py_buffer(np.array([0, len(data)], np.int64)), pa.py_buffer(data)]
+    )
+    try:
+        whole.cast(pa.large_string())
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def _not_text(source: Source) -> DataError:
