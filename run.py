@@ -131,8 +131,8 @@ def main(arguments: list[str]) -> int:
         extra, commands = TASKS[first]
         set_up(extra)
         os.chdir(ROOT)
-        *earlier, last = ([*command.split(), *arguments[1:]] for command in commands)
-        return max([subprocess.call(located(command)) for command in earlier], default=0) or become(last)
+        calls = [[*command.split(), *arguments[1:]] for command in commands]
+        return become(calls[0]) if len(calls) == 1 else max(abs(subprocess.call(located(call))) for call in calls)
     app = not first or ("." in first and not first.startswith("-"))
     displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if app and sys.platform == "linux" and not any(map(os.environ.get, displays)):

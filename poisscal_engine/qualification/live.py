@@ -17,7 +17,7 @@ from poisscal_engine.phrases import listed
 from poisscal_engine.qualification.cases import Case, Finding, Requirement, Setting, judged
 from poisscal_engine.report.formatting import difference
 from poisscal_engine.spec import STRUCTURE_NAMES, Structure
-from poisscal_engine.verification import Verification
+from poisscal_engine.verification import Verification, verify
 from poisscal_engine.verification.translation import claim_of, problem_of
 from r_crosscheck import Solution, crosscheck
 from r_crosscheck.tolerances import TOLERANCES
@@ -33,9 +33,7 @@ def verified_example(
     """An example, its table changed and its model varied, through the pipeline that users run."""
     spec = AnalysisSpec(model=msgspec.structs.replace(example.spec, **choices))
     analysis = analyse(change(read_table(example.path)), spec, setting.progress)
-    found = analysis.verified(setting.progress, r_home=setting.r_home).verification
-    assert found
-    return found
+    return verify(analysis.fit, analysis.calibration, r_home=setting.r_home, progress=setting.progress)
 
 
 def _agrees(title: str, example: Example, change: Change = pd.DataFrame.copy, **choices: Any) -> Case:
