@@ -1,8 +1,25 @@
 """Results as JSON."""
 
+from typing import TYPE_CHECKING, Any
+
 import msgspec
 
 from poisscal_engine.spec import plain
+
+if TYPE_CHECKING:
+    from poisscal_engine.analysis import Analysis
+    from poisscal_engine.calibration import Calibration
+    from poisscal_engine.data import Prepared
+
+
+def results_json(outcome: "Analysis | Calibration", prepared: "Prepared") -> dict[str, Any]:
+    """What the commands print and projects store: the outcome, with what reading and preparing the data did."""
+    results = outcome.to_json() if hasattr(outcome, "fit") else {"calibration": outcome.to_json()}
+    return results | {
+        "rows_read": len(prepared.read),
+        "steps": [{"description": stage.description, "rows": len(stage.table)} for stage in prepared.stages],
+        "notices": [notice.to_json() for notice in (*prepared.notices, *outcome.notices)],
+    }
 
 
 def encode_json(results: object) -> bytes:

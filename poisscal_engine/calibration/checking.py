@@ -14,13 +14,13 @@ from poisscal_engine.calibration.grouping import Grouping, by_column
 from poisscal_engine.calibration.options import FOLDS, GROUPS, SEEDS, CalibrationOptions, PredictionSpec, Source
 from poisscal_engine.calibration.sample import Grouped
 from poisscal_engine.calibration.table import Comparison, compare
-from poisscal_engine.data.questions import settled
 from poisscal_engine.design.choices import check_level
 from poisscal_engine.design.columns import column
 from poisscal_engine.errors import ModelError
 from poisscal_engine.model import Fit
 from poisscal_engine.notices import Notice
 from poisscal_engine.progress import Progress, silent
+from poisscal_engine.questions import settled
 from poisscal_engine.spec import ModelSpec
 
 _DEFAULTS = CalibrationOptions()

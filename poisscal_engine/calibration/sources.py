@@ -12,7 +12,6 @@ from poisscal_engine.calibration.folds import cross_validate
 from poisscal_engine.calibration.grouping import Ranking
 from poisscal_engine.calibration.options import CalibrationOptions, PredictionSpec
 from poisscal_engine.calibration.sample import Observations, Sample
-from poisscal_engine.data.questions import require_settled
 from poisscal_engine.design import plausibility
 from poisscal_engine.design.columns import Factor, column, factor, numbers
 from poisscal_engine.design.rows import Selection
@@ -21,6 +20,7 @@ from poisscal_engine.model import Fit
 from poisscal_engine.notices import Notice
 from poisscal_engine.phrases import quoted
 from poisscal_engine.progress import Progress
+from poisscal_engine.questions import require_settled
 from poisscal_engine.spec import ModelSpec
 
 

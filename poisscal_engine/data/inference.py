@@ -12,11 +12,11 @@ from poisscal_engine.arrays import Codes, Mask
 from poisscal_engine.data import dates, numbers
 from poisscal_engine.data.cells import Cells, blanked, every, matches, normalised, series_cells, text_cells
 from poisscal_engine.data.columns import distinct, in_natural_order
-from poisscal_engine.data.questions import Question, choice, reading_notice, with_question
 from poisscal_engine.data.source import DateOrder, Decimal, Kind, ReadOptions
 from poisscal_engine.labels import label
 from poisscal_engine.notices import Notice, Remedy
 from poisscal_engine.phrases import SHOWN, listed, named_rows, quoted
+from poisscal_engine.questions import Question, choice, reading_notice, with_question
 
 _FEW_LEVELS = 12  # up to this many values such as '10 mg' are taken for categories
 _MOST_CODES = 30  # that one answer offers to treat as missing

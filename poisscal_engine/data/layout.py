@@ -12,11 +12,11 @@ import pyarrow.compute as pc
 from poisscal_engine.arrays import Codes, Mask
 from poisscal_engine.data import dates, numbers
 from poisscal_engine.data.cells import SAMPLE, Cells, Grid, matches, normalised, text_cells
-from poisscal_engine.data.questions import choice, reading_notice
 from poisscal_engine.data.source import ReadOptions
 from poisscal_engine.errors import DataError
 from poisscal_engine.notices import Notice
 from poisscal_engine.phrases import SHOWN, counted, listed, quoted
+from poisscal_engine.questions import choice, reading_notice
 
 _VALUE = f"{numbers.ANY}|{dates.ANY}"
 _TOTAL = r"(?i:(?:.* )?(?:sub-?)?totals?(?: ?[:(].*)?|sum|summe|gesamt|totaal|totale)"

@@ -14,7 +14,6 @@ from poisscal_engine.data.dates import ORDER_NAMES
 from poisscal_engine.data.formats.delimited import SEPARATORS
 from poisscal_engine.data.inference import TextColumn, Typed
 from poisscal_engine.data.layout import Body, find_body, summed_column, unique_names
-from poisscal_engine.data.questions import choice, reading_notice
 from poisscal_engine.data.source import ReadOptions, Source, check_size
 from poisscal_engine.data.stored import type_stored
 from poisscal_engine.errors import DataError
@@ -22,6 +21,7 @@ from poisscal_engine.notices import Notice
 from poisscal_engine.parallel import map_blocks
 from poisscal_engine.phrases import listed, quoted
 from poisscal_engine.progress import Progress, silent
+from poisscal_engine.questions import choice, reading_notice
 
 _MANY_ROWS = 100_000  # enough for threads to pay
 _WAYS: dict[Any, str] = {".": "with a decimal point", ",": "with a decimal comma"}

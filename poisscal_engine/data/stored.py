@@ -11,10 +11,10 @@ from poisscal_engine.data import numbers
 from poisscal_engine.data.cells import Stored, blanked, matches, series_cells, text_cells, trimmed
 from poisscal_engine.data.columns import as_text, categorical, column_kind, distinct
 from poisscal_engine.data.inference import TextColumn, Typed
-from poisscal_engine.data.questions import Question, choice, reading_notice, with_question
 from poisscal_engine.data.source import ReadOptions
 from poisscal_engine.labels import label
 from poisscal_engine.phrases import listed, quoted
+from poisscal_engine.questions import Question, choice, reading_notice, with_question
 
 
 def type_stored(column: Stored, options: ReadOptions) -> Typed:

@@ -7,11 +7,11 @@ import pandas as pd
 
 from poisscal_engine import limits
 from poisscal_engine.data.columns import as_text, column_kind
-from poisscal_engine.data.questions import question_of
 from poisscal_engine.data.source import Kind
 from poisscal_engine.labels import label
 from poisscal_engine.phrases import counted, listed
 from poisscal_engine.progress import Progress, silent
+from poisscal_engine.questions import question_of
 
 _SAMPLE_ROWS = 20_000
 

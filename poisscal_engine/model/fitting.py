@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from poisscal_engine.data.questions import require_settled
 from poisscal_engine.design.design import build_design
 from poisscal_engine.gee.basis import condition
 from poisscal_engine.gee.covariance import Sandwich
@@ -14,6 +13,7 @@ from poisscal_engine.model.diagnosis import explain, refuse_separation
 from poisscal_engine.model.fit import Fit
 from poisscal_engine.model.working import equations_of, panel_of
 from poisscal_engine.progress import Progress, silent
+from poisscal_engine.questions import require_settled
 from poisscal_engine.spec import ModelSpec
 
 

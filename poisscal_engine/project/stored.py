@@ -6,9 +6,8 @@ from typing import Any, Self
 
 import msgspec
 
-from poisscal_engine.analysis import Analysis
 from poisscal_engine.data import Prepared, ReadOptions
-from poisscal_engine.encoding import encode_json
+from poisscal_engine.encoding import encode_json, results_json
 from poisscal_engine.project.audit import now, operator, sha256
 from poisscal_engine.project.inputs import Inputs, Outcome, Record
 from poisscal_engine.versions import versions
@@ -45,15 +44,13 @@ class StoredResult:
 
     @classmethod
     def of(cls, inputs: Inputs, outcome: Outcome, prepared: Prepared) -> Self:
-        results = outcome.to_json() if isinstance(outcome, Analysis) else {"calibration": outcome.to_json()}
-        notices = [notice.to_json() for notice in (*prepared.notices, *outcome.notices)]
         record = ResultRecord(
             time=now(),
             user=operator(),
             versions=versions(),
             inputs=inputs,
             read_as={name: reading.understood for name, reading in prepared.readings.items()},
-            results=msgspec.json.decode(encode_json(results | {"notices": notices})),
+            results=msgspec.json.decode(encode_json(results_json(outcome, prepared))),
         )
         return cls(encode_json(record), record)
 

@@ -13,12 +13,12 @@ import pyarrow as pa
 from poisscal_engine import limits
 from poisscal_engine.data.cells import Cells, Grid, text_cells, transposed, trimmed
 from poisscal_engine.data.formats.damage import damaged
-from poisscal_engine.data.questions import choice, reading_notice
 from poisscal_engine.data.source import Source
 from poisscal_engine.errors import DataError, LimitError
 from poisscal_engine.labels import label
 from poisscal_engine.phrases import SHOWN, listed, quoted
 from poisscal_engine.progress import Progress
+from poisscal_engine.questions import choice, reading_notice
 
 _BATCH = 2_000  # rows between chances to cancel
 _CELL_BYTES = 32  # that the library sets aside for each cell in a sheet's rectangle, filled or not

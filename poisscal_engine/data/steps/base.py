@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from poisscal_engine.data.columns import as_text, column_kind
-from poisscal_engine.data.questions import reading_notice, settled
 from poisscal_engine.data.source import Kind
 from poisscal_engine.design.columns import column
 from poisscal_engine.errors import DataError
 from poisscal_engine.notices import Notice
 from poisscal_engine.phrases import quoted
+from poisscal_engine.questions import reading_notice, settled
 from poisscal_engine.spec import Options
 
 KIND_NAMES: dict[Kind, str] = {"number": "numbers", "text": "text", "date": "dates"}

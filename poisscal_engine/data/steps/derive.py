@@ -10,12 +10,12 @@ import pandas as pd
 from poisscal_engine.arrays import Array, Mask
 from poisscal_engine.data.columns import categorical, column_kind
 from poisscal_engine.data.numbers import narrowed
-from poisscal_engine.data.questions import settled
 from poisscal_engine.data.steps.base import BaseStep, Context, check_new, labels_of, of_kind, refusal, with_column
 from poisscal_engine.data.steps.conditions import Condition, Match, describe_together, together
 from poisscal_engine.design.columns import column
 from poisscal_engine.labels import label
 from poisscal_engine.phrases import named_rows, quoted
+from poisscal_engine.questions import settled
 from poisscal_engine.spec import Options
 
 Function = Literal["log", "log2", "log10", "log1p", "sqrt", "centre", "standardise"]

@@ -8,7 +8,6 @@ from pandas.api.types import union_categoricals
 from poisscal_engine.data import numbers
 from poisscal_engine.data.cells import every, text_cells
 from poisscal_engine.data.columns import as_text, categorical, column_kind
-from poisscal_engine.data.questions import settled
 from poisscal_engine.data.source import check_size
 from poisscal_engine.data.steps.base import (
     BaseStep,
@@ -26,6 +25,7 @@ from poisscal_engine.design.columns import column
 from poisscal_engine.errors import PoisscalError
 from poisscal_engine.labels import label
 from poisscal_engine.phrases import counted, listed, named_rows, quoted
+from poisscal_engine.questions import settled
 from poisscal_engine.spec import Options
 
 
