@@ -7,6 +7,7 @@ from poisscal_engine.calibration import calibrate_predictions
 from poisscal_engine.calibration.options import PredictionSpec
 from poisscal_engine.cli import calibration_options, output, read_options
 from poisscal_engine.data import prepare
+from poisscal_engine.encoding import results_json
 from poisscal_engine.report.sections.calibration import calibration_sections
 
 HELP = "Check the calibration of predictions that were made elsewhere."
@@ -53,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
         output.file(args, (source, *others), steps, check, prepared, calibration)
     output.emit(
         args,
-        lambda: output.with_notices({"calibration": calibration.to_json()}, (*prepared.notices, *calibration.notices)),
+        lambda: results_json(calibration, prepared),
         lambda: [*output.data_sections(prepared), *calibration_sections(calibration)],
     )
     return 0

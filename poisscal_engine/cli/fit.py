@@ -7,6 +7,7 @@ from itertools import chain
 from poisscal_engine.analysis import AnalysisSpec, analyse
 from poisscal_engine.cli import DISAGREED, answer_options, calibration_options, model_options, output, read_options
 from poisscal_engine.data import Source, prepare, read
+from poisscal_engine.encoding import results_json
 from poisscal_engine.report.sections import pages
 
 HELP = "Fit a Poisson GEE, check its calibration, and verify it against geepack."
@@ -50,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
         answer_options.write_outputs(args, analysis.answers)
     output.emit(
         args,
-        lambda: output.with_notices(analysis.to_json(), prepared.notices),
+        lambda: results_json(analysis, prepared),
         lambda: [*output.data_sections(prepared), *chain(*pages(analysis).values())],
     )
     return DISAGREED if analysis.verification and analysis.verification.verdict == "differs" else 0

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from poisscal_engine.encoding import encode_json
 from poisscal_engine.errors import OutputError
 from poisscal_engine.files import write_bytes
-from poisscal_engine.notices import Notice, Remedy
+from poisscal_engine.notices import Remedy
 from poisscal_engine.phrases import quoted
 from poisscal_engine.report.document import Document, Section
 
@@ -99,7 +99,11 @@ def file(
 
 
 def data_sections(prepared: "Prepared") -> list[Section]:
-    """What reading and preparing the data had to say, for the terminal."""
+    """What reading and preparing the data did and had to say, for the terminal."""
+    if prepared.stages:
+        from poisscal_engine.data.overview import flow_section
+
+        return [flow_section(prepared)]
     return [Section("data", "Data", prepared.notices)] if prepared.notices else []
 
 
@@ -125,11 +129,6 @@ def emit(
     from poisscal_engine.report.text import render_text
 
     sys.stdout.write(render_text(sections()))
-
-
-def with_notices(results: dict[str, Any], notices: Iterable[Notice]) -> dict[str, Any]:
-    """The results, with the notices from reading and preparing the data put first."""
-    return results | {"notices": [*(notice.to_json() for notice in notices), *results.get("notices", ())]}
 
 
 def advice(remedies: Sequence[Remedy]) -> list[str]:

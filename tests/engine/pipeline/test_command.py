@@ -8,6 +8,9 @@ import pytest
 
 import poisscal_engine as pc
 from poisscal_engine.cli import main, model_options
+from poisscal_engine.data import steps_json
+from poisscal_engine.data.steps.conditions import Condition
+from poisscal_engine.data.steps.tidy import Filter
 from poisscal_engine.model import Fit
 
 MODEL = ["--count", "y", "--cluster", "id", "--time", "visit", "--exposure", "weeks", "--terms", "arm + x"]
@@ -46,6 +49,16 @@ def test_the_json_has_the_fixed_keys_and_the_numbers_of_the_python_call(capsys, 
     for key in ("rows", "observed", "predicted", "exposure", "observed_rate", "predicted_rate", "adjusted_residual"):
         assert [row[key] for row in found["calibration"]["groups"]] == calibration.groups[key].tolist()
     assert found["verification"]["verdict"] == pc.verify(fit).verdict == "agrees"
+
+
+def test_rows_that_a_step_drops_are_reported(capsys, panel, data, tmp_path):
+    step = Filter(conditions=(Condition(column="arm", test="is not", values=("low",)),))
+    (steps := tmp_path / "steps.json").write_text(steps_json([step]))
+    command, left = [data, *MODEL, "--steps", str(steps), "--no-verify"], (panel.arm != "low").sum()
+    found = results(capsys, *command)
+    assert (found["rows_read"], found["steps"][0]["rows"], found["rows_used"]) == (len(panel), left, left)
+    main(["fit", *command])
+    assert f"{left - len(panel)} {left}" in " ".join(capsys.readouterr().out.split())
 
 
 def test_what_is_undefined_is_null(capsys, panel, data):
