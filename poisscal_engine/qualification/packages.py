@@ -99,10 +99,15 @@ def installed_packages() -> list[Package]:
 
 
 def _conda_package(record: _CondaRecord) -> Package:
-    files = (file for file in record.paths_data.paths if file.path_type != "softlink")
-    hashes = {file.path: digest for file in files if (digest := file.sha256_in_prefix or file.sha256)}
-    unlisted = set(record.files) - {file.path for file in record.paths_data.paths}  # with conda's safety checks off
-    complete = all(name.endswith(".pyc") for name in unlisted)
+    """conda, unlike mamba, lists a pure Python package's hashes by their paths in the archive."""
+    placed = {name[name.index("site-packages/") :]: name for name in record.files if "site-packages/" in name}
+    files = {placed.get(file.path, file.path): file for file in record.paths_data.paths}
+    hashes = {
+        name: digest
+        for name, file in files.items()
+        if file.path_type != "softlink" and (digest := file.sha256_in_prefix or file.sha256)
+    }
+    complete = all(name in files or name.endswith(".pyc") for name in record.files)  # not with its safety checks off
     return Package(record.name, record.version, "conda", Path(sys.prefix), hashes if complete else None)
 
 

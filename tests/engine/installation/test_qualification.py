@@ -76,15 +76,20 @@ def test_an_altered_missing_or_added_file_fails(installed, name, content):
 
 
 @pytest.mark.parametrize(
-    ("hashed", "content", "outcome"),
-    [(True, b"code", "passed"), (True, b"cod3", "failed"), (False, b"code", "not_run")],
+    ("listed_as", "content", "outcome"),
+    [
+        ("lib/site-packages/code", b"code", "passed"),
+        ("site-packages/code", b"code", "passed"),
+        ("site-packages/code", b"cod3", "failed"),
+        (None, b"code", "not_run"),
+    ],
 )
-def test_geepack_is_checked_against_condas_record(tmp_path, monkeypatch, hashed, content, outcome):
-    paths = [{"_path": "geepack.so", "sha256": hashlib.sha256(b"code").hexdigest()}] if hashed else []
-    record = {"name": "r-geepack", "version": "1", "files": ["geepack.so"], "paths_data": {"paths": paths}}
-    (tmp_path / "conda-meta").mkdir()
-    (tmp_path / "conda-meta" / "r-geepack-1-0.json").write_text(json.dumps(record))
-    (tmp_path / "geepack.so").write_bytes(content)
+def test_conda_packages_are_checked_against_condas_record(tmp_path, monkeypatch, listed_as, content, outcome):
+    paths = [{"_path": listed_as, "sha256": hashlib.sha256(b"code").hexdigest()}] if listed_as else []
+    record = {"name": "r-geepack", "version": "1", "files": ["lib/site-packages/code"], "paths_data": {"paths": paths}}
+    for name, data in (("conda-meta/r-geepack.json", json.dumps(record).encode()), ("lib/site-packages/code", content)):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_bytes(data)
     monkeypatch.setattr(sys, "prefix", str(tmp_path))
     packages = [package for package in installed_packages() if package.installer == "conda"]
     assert integrity.against_hashes(packages, print).outcome == outcome
