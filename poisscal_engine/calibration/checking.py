@@ -152,7 +152,7 @@ def _calibration(
     comparison = compare(Grouped(sample, grouping), spec.level, options.seed)
     found = None
     if checked.constant_rate is not None:
-        slope = performance.slope(sample, spec.level, progress)
+        slope = performance.slope(checked.levelled or sample, checked.overlap_variance, spec.level, progress)
         deviances = performance.deviances(sample, checked.constant_rate, spec.level)
         found = performance.Performance(performance.intercept(comparison.overall), slope, *deviances)
     return Calibration(options, spec, source, checked, grouping, comparison, found, against)

@@ -1,5 +1,7 @@
 """Cross-validation by whole clusters: each fold is predicted by the model fitted to the others."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -9,11 +11,22 @@ from poisscal_engine.calibration.options import CalibrationOptions
 from poisscal_engine.calibration.sample import Observations
 from poisscal_engine.design.variables import Categorical
 from poisscal_engine.errors import Cancelled, ModelError, PoisscalError
+from poisscal_engine.gee.panel import cross
 from poisscal_engine.model import Fit, fit_model
 from poisscal_engine.phrases import quoted
 from poisscal_engine.progress import Progress
 
 _TOLERANCE = 1e-9  # in the log rates
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """An entry for each fitted row, from the model fitted without its fold."""
+
+    rate: Array  # NaN where there is none
+    level: Array  # that model's rates over the full fit's, on average over all rows
+    constant_rate: Array  # the overall rate of the other folds
+    failures: dict[str, Mask]  # by reason, the rows not predicted
 
 
 def assign_folds(rows: Observations, folds: int, seed: int) -> Codes:
@@ -24,16 +37,13 @@ def assign_folds(rows: Observations, folds: int, seed: int) -> Codes:
     return fold
 
 
-def cross_validate(
-    fit: Fit, rows: Observations, options: CalibrationOptions, progress: Progress
-) -> tuple[Array, Array, dict[str, Mask]]:
-    """Each row's predicted rate, or NaN; its training rows' overall rate; and, by reason, the rows not predicted."""
+def cross_validate(fit: Fit, rows: Observations, options: CalibrationOptions, progress: Progress) -> HeldOut:
     if (folds := min(options.folds, len(fit.design.clusters))) < 2:
         raise ModelError("Cross-validation needs at least two clusters.", code="cross_validation_failed")
     of_cluster = assign_folds(rows, folds, options.seed)
     of_row = of_cluster[rows.cluster]
     seen = _levels_seen(fit, of_row, folds)
-    rate = np.full(len(of_row), np.nan)
+    rate, level, predicted = np.full(len(of_row), np.nan), np.ones(folds), rows.weighted(fit.mean)
     failures: dict[str, Mask] = {}
 
     def fail(failed: Mask, reason: str) -> None:
@@ -49,20 +59,37 @@ def cross_validate(
         lacking = {name: levels[fold] for name, levels in seen.items() if not levels[fold].all()}
         try:
             if lacking:
-                rate[held] = _without_levels(fit, held, lacking, report)
+                every = _without_levels(fit, held, lacking, report)
             else:
-                np.copyto(rate, fit.held_out_rate(of_cluster != fold, report, _TOLERANCE), where=held)
+                every = fit.held_out_rate(of_cluster != fold, report, _TOLERANCE)
         except Cancelled:
             raise
         except PoisscalError:
             fail(held, "the model could not be fitted to the other folds")
             continue
+        np.copyto(rate, every, where=held)
+        known = np.isfinite(every) if lacking else slice(None)
+        level[fold] = np.exp(np.average(np.log(every[known] / fit.rate[known]), weights=predicted[known]))
         for name, levels in lacking.items():
             if (new := held & ~levels[fit.design.values[name]]).any():
                 fail(new, f"{quoted(name)} has a level that has no events in the other folds")
 
     events, exposure = (np.bincount(of_row, rows.weighted(values), folds) for values in (rows.count, rows.exposure))
-    return rate, ((events.sum() - events) / (exposure.sum() - exposure))[of_row], failures
+    return HeldOut(rate, level[of_row], ((events.sum() - events) / (exposure.sum() - exposure))[of_row], failures)
+
+
+def overlap_variance(fit: Fit) -> float:
+    """The part of the calibration slope's variance that comes from each fold being in the others' training rows.
+
+    It is trace(A²) for A = VS/β′Sβ, where V is the coefficients' covariance and S that of the predictors.
+    """
+    sandwich = fit.inference.sandwich
+    covariance = sandwich.plain if fit.inference.plain_is_enough else sandwich.deletions.covariance
+    gram = sum(fit.state.map(lambda local: cross(z := local.z, z)))
+    spread = gram - np.outer(gram[0], gram[0]) / gram[0, 0]  # the first column is constant
+    with np.errstate(all="ignore"):
+        noise = covariance @ spread / (fit.state.beta @ spread @ fit.state.beta)
+        return float(np.vdot(noise, noise.T))
 
 
 def _levels_seen(fit: Fit, of_row: Codes, folds: int) -> dict[str, Mask]:
@@ -78,7 +105,7 @@ def _levels_seen(fit: Fit, of_row: Codes, folds: int) -> dict[str, Mask]:
 
 
 def _without_levels(fit: Fit, held: Mask, seen: dict[str, Mask], progress: Progress) -> Array:
-    """The held rows' rates from a fit to the levels that the other folds have. A predictor left with one is dropped."""
+    """Every row's rate from a fit to the levels that the other folds have. A predictor left with one is dropped."""
     design, training = fit.design, ~held
     for name, levels in seen.items():
         training &= levels[design.values[name]]
@@ -86,4 +113,4 @@ def _without_levels(fit: Fit, held: Mask, seen: dict[str, Mask], progress: Progr
     terms = tuple(tuple(name for name in term if name not in constant) for term in fit.spec.terms)
     categorical = (*fit.spec.categorical, *fit.spec.reference)
     spec = replace(fit.spec, terms=terms, categorical=categorical, reference={}, without_clusters=(), se="model")
-    return fit_model(fit.table.iloc[design.rows[training]], spec, progress).predict(fit.table.iloc[design.rows[held]])
+    return fit_model(fit.table.iloc[design.rows[training]], spec, progress).predict(fit.table)[design.rows]

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from poisscal_engine.arrays import Array
+from poisscal_engine.calibration.grouping import TIE
 from poisscal_engine.calibration.sample import Sample
 from poisscal_engine.gee.correlation import Correlation
 from poisscal_engine.gee.covariance import Sandwich
@@ -42,9 +43,9 @@ def intercept(overall: dict[str, float]) -> Interval:
         return Interval(*np.log([overall["ratio"], overall["ratio_low"], overall["ratio_high"]]).tolist())
 
 
-def slope(sample: Sample, level: float, progress: Progress) -> Interval:
+def slope(sample: Sample, added_variance: float, level: float, progress: Progress) -> Interval:
     """Of the Poisson regression on the log predicted rate, with the exposure as offset and clustered errors."""
-    if sample.by_rate.distinct < 2:
+    if sample.rate.max() <= sample.rate.min() * (1 + TIE):
         return Interval()
     try:
         root = solve(Equations(sample.panel, Correlation()), lambda _: progress("Calibration slope"), np.zeros(2))
@@ -54,7 +55,9 @@ def slope(sample: Sample, level: float, progress: Progress) -> Interval:
         return Interval()
     inference = Inference(Sandwich.at(root.state), np.eye(2), "auto", model_scale=1.0, sandwich_factor=1.0)
     found = inference.estimates(np.eye(2), level)
-    return Interval(*(float(1 + values[1]) for values in (found.estimate, found.ci_low, found.ci_high)))
+    estimate = float(1 + found.estimate[1])
+    reach = float((found.ci_high[1] - found.estimate[1]) * np.sqrt(1 + added_variance / found.se[1] ** 2))
+    return Interval(estimate, estimate - reach, estimate + reach)
 
 
 def deviances(sample: Sample, constant_rate: Array | float, level: float) -> tuple[float, float, Interval]:

@@ -8,7 +8,7 @@ import pandas as pd
 from msgspec import structs
 
 from poisscal_engine.arrays import Array, Codes
-from poisscal_engine.calibration.folds import cross_validate
+from poisscal_engine.calibration.folds import cross_validate, overlap_variance
 from poisscal_engine.calibration.grouping import Ranking
 from poisscal_engine.calibration.options import CalibrationOptions, PredictionSpec
 from poisscal_engine.calibration.sample import Observations, Sample
@@ -33,6 +33,8 @@ class Checked:
     rows: Codes  # positions in `table`
     constant_rate: Array | float | None = None
     notices: tuple[Notice, ...] = ()
+    levelled: Sample | None = None  # what the calibration slope is of, if not `sample`
+    overlap_variance: float = 0.0  # to add to the slope's
 
 
 def fitted(fit: Fit) -> Checked:
@@ -40,25 +42,33 @@ def fitted(fit: Fit) -> Checked:
 
 
 def cross_validated(fit: Fit, options: CalibrationOptions, progress: Progress) -> Checked:
-    rows, positions = _fitted_rows(fit), fit.design.rows
-    rate, constant, failures = cross_validate(fit, rows, options, progress)
-    # Where the fit has few distinct predictions, ordering by the folds' own would sort the rows by fold, and show a
-    # false trend: the fold with the most events gets the lowest predictions.
-    ranked = fit.rate if Ranking(fit.rate).distinct <= options.groups else rate
-    if not failures:
-        return Checked(Sample(rows, rate, ranked_rate=ranked), fit.table, positions, constant)
-    selection = Selection(fit.table)
-    for reason, failed in failures.items():
+    """A fold with many events gets low predictions from the others. Two steps keep that from showing as a trend.
+
+    Where the fit has few distinct predictions, those order the rows; and the slope is of predictions that have each
+    fold's level taken out.
+    """
+    rows, positions, selection = _fitted_rows(fit), fit.design.rows, Selection(fit.table)
+    held = cross_validate(fit, rows, options, progress)
+    for reason, failed in held.failures.items():
         selection.exclude(np.bincount(positions[failed], minlength=len(fit.table)) > 0, "not_predicted", reason)
-    kept = np.isfinite(rate)
+    kept = np.isfinite(held.rate)
     if kept.mean() < 0.5:
         raise ModelError(
             f"Cross-validation could not predict most of the rows: {selection.reasons()}. Use more folds, merge rare "
             "levels, or simplify the model.",
             code="cross_validation_failed",
         )
-    sample = Sample(rows.at(kept), rate[kept], ranked_rate=ranked[kept])
-    return Checked(sample, fit.table, positions[kept], constant[kept], _left_out(selection))
+    rows, rate = rows.at(kept) if held.failures else rows, held.rate[kept]
+    ranked = fit.rate[kept] if Ranking(fit.rate).distinct <= options.groups else None
+    return Checked(
+        Sample(rows, rate, ranked_rate=ranked),
+        fit.table,
+        positions[kept],
+        held.constant_rate[kept],
+        _left_out(selection),
+        levelled=Sample(rows, rate / held.level[kept]),
+        overlap_variance=overlap_variance(fit),
+    )
 
 
 def second_file(fit: Fit, table: pd.DataFrame) -> Checked:

@@ -117,6 +117,10 @@ def test_cross_validation_keeps_the_groups_of_a_model_with_few_predictions(panel
     assert sorted(groups.observed) == sorted(panel.groupby("arm").y.sum())
 
 
+def test_one_rate_for_all_has_no_slope(panel):
+    assert np.isnan(fit(panel, terms="").calibrate(source="cross-validation").performance.slope.estimate)
+
+
 def test_a_second_file(panel):
     training, second = panel[panel.id <= 30], panel[panel.id > 30].reset_index(drop=True)
     result = fit(training)
