@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -45,6 +46,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from poisscal_gui.responsive import keep_responsive
     from poisscal_gui.window import MainWindow
 
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl+C in the terminal is no fault; unsaved work is recovered
     keep_responsive(app)
     window = MainWindow()
     window.faults.catch_all()

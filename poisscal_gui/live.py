@@ -9,7 +9,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from poisscal_engine.report.sections.calibration import calibration_sections
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from poisscal_engine.analysis import Analysis, stages
@@ -21,6 +20,7 @@ from poisscal_engine.project import PredictionCheck, Project, StoredResult
 from poisscal_engine.project.inputs import Inputs, Outcome, Spec
 from poisscal_engine.report.document import Section
 from poisscal_engine.report.sections import pages
+from poisscal_engine.report.sections.calibration import calibration_sections
 from poisscal_engine.report.sections.verification import verification_sections
 from poisscal_engine.verification import estimate_seconds, suggested_sample
 from poisscal_gui import settings
@@ -86,6 +86,7 @@ class Live(QObject):
         self.data: Data | None = None
         self.results: dict[str, Result] = {}
         self._data_inputs: object = None
+        self._names: set[str] = set()
         self._in_view: tuple[str, Inputs] | None = None
         self._previous: Analysis | None = None
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
@@ -171,7 +172,13 @@ class Live(QObject):
                     PREPARE, partial(_prepare, project), self._prepared, failed, message="Reading the data…"
                 )
         inputs = {each: project.inputs(each) for each in project.analyses}
-        self.results = {each: result for each, result in self.results.items() if inputs.get(each) == result.inputs}
+        self.results = {  # an analysis keeps its own result, and a renamed or duplicated one that of its original
+            each: result
+            for each in inputs
+            for owner, result in self.results.items()
+            if result.inputs == inputs[each] and (owner == each or each not in self._names)
+        }
+        self._names = set(inputs)
         in_view = (name, inputs[name]) if name in inputs else None
         if in_view is None or in_view != self._in_view:
             self._in_view = in_view

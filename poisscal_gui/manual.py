@@ -34,7 +34,8 @@ _PAGE = Qt.ItemDataRole.UserRole
 def pages() -> dict[str, str]:
     """The Markdown of each page by name, in reading order."""
     found = {path.stem: path.read_text("utf-8") for path in sorted(FOLDER.glob("*.md"))}
-    return {name: found[name] for name in (*FIRST_PAGES, *found) if name in found}
+    order = (*FIRST_PAGES, *sorted(found, key=lambda name: name == "development"))
+    return {name: found[name] for name in order if name in found}
 
 
 def slug(heading: str) -> str:
@@ -109,7 +110,8 @@ class Manual(QDialog):
         page, _, anchor = topic.partition("#")
         look = theme.colours()
         self.browser.document().setDefaultStyleSheet(
-            f"p, li {{ line-height: 125%; }} h2 {{ margin-top: 22px; }} table {{ border-collapse: collapse; }}"
+            f"p, li {{ line-height: 125%; }} h2 {{ margin-top: 22px; }} "
+            f"table {{ border-collapse: collapse; margin: 10px 0; }}"
             f"th, td {{ border-bottom: 1px solid {look.border}; }} th {{ text-align: left; }}"
             f"pre {{ background: {look.window}; white-space: pre-wrap; }} a[href] {{ color: {look.accent}; }}"
         )

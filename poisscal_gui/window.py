@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from poisscal_gui.opening import Opening
     from poisscal_gui.workspace import Workspace
 
+LOAD = "load"
 FIRST_SIZE = QSize(1440, 900)
 LIBRARIES = (
     "pandas",
@@ -62,7 +63,6 @@ class MainWindow(QMainWindow):
         self.faults = Faults(self)
         self.loaded = False
         self.manual: Manual | None = None
-        self._waiting: Callable[[], object] | None = None
         self._leaving = False
         self.setWindowTitle("PoissCal")
         self.setWindowIcon(QIcon(str(Path(poisscal_resources.__file__).with_name("icons") / "poisscal.png")))
@@ -79,7 +79,7 @@ class MainWindow(QMainWindow):
         if not self.restoreGeometry(QByteArray(remembered.geometry)):
             self.resize(FIRST_SIZE.boundedTo(self.screen().availableSize() - QSize(8, 36)))
         self.start.open_button.setFocus()
-        self.jobs.start("load", _load, self._loaded, message="Starting…", cancellable=False)
+        self._when_loaded(lambda: None)
 
     def open_path(self, path: Path) -> None:
         """Open a data file or a project."""
@@ -185,8 +185,10 @@ class MainWindow(QMainWindow):
     def _when_loaded(self, then: Callable[[], object]) -> None:
         if self.loaded:
             then()
-        else:
-            self._waiting = then
+            return
+        self._waiting = then
+        if not self.jobs.busy(LOAD):  # after a failure, each request tries again and so shows the cause
+            self.jobs.start(LOAD, _load, self._loaded, message="Starting…", cancellable=False)
 
     def _loaded(self, _nothing: None) -> None:
         from poisscal_engine.verification import warm_up
@@ -203,8 +205,7 @@ class MainWindow(QMainWindow):
             signal.connect(self._show)
         self.workspace.exported.connect(lambda export: self.status.show_written(Path(export.path)))
         self.jobs.start("start-r", lambda _: warm_up(settings.load().r_home), lambda _: None)
-        if self._waiting:
-            self._waiting()
+        self._waiting()
         self.opening.offer_recovery()
 
     def _show(self) -> None:

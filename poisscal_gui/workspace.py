@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QApplication, QInputDialog, QLineEdit, QMenu, QSpl
 
 from poisscal_engine.analysis import AnalysisSpec
 from poisscal_engine.data import Source
-from poisscal_engine.data.steps import WideToLong
 from poisscal_engine.errors import PoisscalError
 from poisscal_engine.notices import Remedy
 from poisscal_engine.phrases import quoted
@@ -20,7 +19,6 @@ from poisscal_gui.choices.fields import ANOTHER_FILE, ComboBox, Context
 from poisscal_gui.choices.panel import ChoicesPanel
 from poisscal_gui.comparing import Comparing
 from poisscal_gui.data import FILE_FILTER, open_source
-from poisscal_gui.data.forms import FORMS
 from poisscal_gui.edits import Edits
 from poisscal_gui.history import History
 from poisscal_gui.jobs import Jobs
@@ -83,7 +81,7 @@ class Workspace(QSplitter):
         self.analyses.picked.connect(self.history.view)
         self.badge.clicked.connect(lambda: self.pages.turn_to("verification"))
         self.choices.edited.connect(self._edit)
-        self.choices.suggestion.reshape_asked.connect(lambda: self.pages.data.steps.add_wanted.emit(FORMS[WideToLong]))
+        self.choices.suggestion.reshape_asked.connect(self.pages.data.reshape)
         self.pages.data.source_changed.connect(self.edits.set_source)
         self.pages.data.steps_changed.connect(self.edits.set_steps)
         for view in self.pages.views.values():

@@ -93,12 +93,15 @@ class ComboBox(QComboBox):
 
 
 class LineEdit(QLineEdit):
-    """A text box that leaves Undo and Redo to the window, unless it holds typing that has not been confirmed."""
+    """A text box that leaves Export to the window, and Undo and Redo too unless it holds unconfirmed typing."""
 
     def event(self, event: QEvent) -> bool:
         keys = (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)
-        undoing = isinstance(event, QKeyEvent) and any(map(event.matches, keys))
-        return False if undoing and not self.isModified() else super().event(event)
+        if isinstance(event, QKeyEvent):
+            exporting = QKeySequence(event.keyCombination()) == QKeySequence("Ctrl+E")  # "end of line" on X11
+            if exporting or (any(map(event.matches, keys)) and not self.isModified()):
+                return False
+        return super().event(event)
 
 
 class Choice(Field):

@@ -11,14 +11,15 @@ from poisscal_gui.widgets import button, column, label, row, styled
 class Offer(QFrame):
     confirmed = Signal(object)
     """The columns, by role."""
-    reshape_asked = Signal()
+    reshape_asked = Signal(object)
+    """The columns that hold the counts."""
 
     def __init__(self) -> None:
         super().__init__()
         self._offered = self._dismissed = Suggestion()
         self.text = label()
         self.confirm = button("Use these", self._confirm, "Fill in these roles.", "primary")
-        self.reshape = button("Reshape to long…", self.reshape_asked.emit, "Make a row for each visit.", "primary")
+        self.reshape = button("Reshape to long…", self._reshape, "Make a row for each visit.", "primary")
         self.dismiss = button("I'll choose", self._dismiss, "Hide the suggestion.")
         buttons = row(self.confirm, self.reshape, self.dismiss, None)
         styled(self, "note").setLayout(column(self.text, buttons, margin=10))
@@ -38,6 +39,9 @@ class Offer(QFrame):
 
     def _confirm(self) -> None:
         self.confirmed.emit(self._offered.roles)
+
+    def _reshape(self) -> None:
+        self.reshape_asked.emit(self._offered.wide)
 
     def _dismiss(self) -> None:
         self._dismissed = self._offered
