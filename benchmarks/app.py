@@ -81,6 +81,10 @@ def stalls(window: "MainWindow", folder: Path) -> dict[str, tuple[float, float]]
     """For each action on a million rows, the time that it takes and the longest stall of the event loop."""
     from PySide6.QtCore import QTimer
 
+    from poisscal_gui import settings
+    from poisscal_gui.records import ExportDialog
+
+    settings.change(folder=str(folder))
     table = simulate(ROWS).round(4)
     table["id"] = "P" + table["id"].astype(str)
     table.to_csv(folder / "large.csv", index=False)
@@ -93,6 +97,11 @@ def stalls(window: "MainWindow", folder: Path) -> dict[str, tuple[float, float]]
     def change(part: str, **changes: object) -> Callable[[], None]:
         return lambda: space.edits.change(part, changes, "Change")
 
+    def export() -> None:
+        space.export()
+        for dialog in window.findChildren(ExportDialog):
+            dialog.export_button.click()
+
     actions: dict[str, Callable[[], object]] = {
         "open a CSV": lambda: window.open_path(folder / "large.csv"),
         "fit 10 coefficients": change("model", count="y", cluster="id", time="visit", exposure="exposure", terms=terms),
@@ -102,6 +111,7 @@ def stalls(window: "MainWindow", folder: Path) -> dict[str, tuple[float, float]]
         "show the rows": lambda: space.pages.turn_to("data"),
         "undo": space.history.undo,
         "verify 2,000 clusters": lambda: space.live.verify(2_000),
+        "export a PDF": export,
     }
     found = {}
     for name, action in actions.items():

@@ -29,7 +29,7 @@ from poisscal_gui.jobs import Jobs
 from poisscal_gui.suggest import Suggestion, suggest
 
 PREPARE, ANALYSE, VERIFY = "prepare", "analyse", "verify"
-PAUSE_MILLISECONDS = 60  # after an edit, before the refit
+PAUSE_MILLISECONDS = 40  # after an edit, before the refit
 VERIFY_MILLISECONDS = 400  # after the refit; stopping R half-way costs its restart
 CHEAP_SECONDS = 5  # verification that should take less follows by itself
 QUICK_SECONDS = 0.15  # a fit that takes less is shown together with its answers, so that the page changes once

@@ -14,7 +14,9 @@ def until_stopped(progress):
 
 def test_work_runs_off_the_ui_thread_and_its_outcome_arrives_on_it(jobs, settle):
     seen = []
-    jobs.start("a", lambda _: threading.current_thread(), lambda worker: seen.extend([worker, threading.current_thread()]))
+    jobs.start(
+        "a", lambda _: threading.current_thread(), lambda worker: seen.extend([worker, threading.current_thread()])
+    )
     settle()
     assert seen[0] is not threading.main_thread()
     assert seen[1] is threading.main_thread()
