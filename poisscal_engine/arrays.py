@@ -1,4 +1,7 @@
-"""Names for the array types that pass between modules."""
+"""The array types that pass between modules."""
+
+from collections.abc import Iterable
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,3 +9,8 @@ from numpy.typing import NDArray
 Array = NDArray[np.float64]
 Codes = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+
+
+def total(parts: Iterable[Array]) -> Array:
+    """The sum of one or more arrays, in the order given."""
+    return reduce(np.add, parts)

@@ -69,10 +69,8 @@ class Calibration:
     def cumulative(self) -> tuple[curves.Cumulative, ...]:
         """Against the predicted rate, then against each chosen column."""
         sample = self.checked.sample
-        bins = {None: sample.by_rate.evenly(curves.CUMULATIVE_BINS), **self.against}
-        return tuple(
-            curves.cumulative(sample, own, name, self.spec.level, self.options.seed) for name, own in bins.items()
-        )
+        bins = [(None, sample.by_rate.evenly(curves.CUMULATIVE_BINS)), *self.against.items()]
+        return tuple(curves.cumulative(sample, own, name, self.spec.level, self.options.seed) for name, own in bins)
 
     @cached_property
     def reliability(self) -> curves.Reliability:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
-from poisscal_engine.arrays import Array, Codes, Mask
+from poisscal_engine.arrays import Array, Codes, Mask, total
 from poisscal_engine.calibration import chance
 from poisscal_engine.calibration.options import CalibrationOptions
 from poisscal_engine.calibration.sample import Observations
@@ -85,7 +85,7 @@ def overlap_variance(fit: Fit) -> float:
     """
     sandwich = fit.inference.sandwich
     covariance = sandwich.plain if fit.inference.plain_is_enough else sandwich.deletions.covariance
-    gram = sum(fit.state.map(lambda local: cross(z := local.z, z)))
+    gram = total(fit.state.map(lambda local: cross(z := local.z, z)))
     spread = gram - np.outer(gram[0], gram[0]) / gram[0, 0]  # the first column is constant
     with np.errstate(all="ignore"):
         noise = covariance @ spread / (fit.state.beta @ spread @ fit.state.beta)

@@ -153,7 +153,7 @@ class Sample:
 
         def moments(piece: Piece) -> tuple[float, float]:
             residual, predicted = piece.residual.sum(axis=0), piece.predicted.sum(axis=0)
-            return residual @ residual - piece.poisson_variance.sum(), predicted @ predicted
+            return float(residual @ residual - piece.poisson_variance.sum()), float(predicted @ predicted)
 
         excess, squares = np.sum(map_blocks(moments, self.pieces), axis=0)
         return max(0.0, float(excess / squares))

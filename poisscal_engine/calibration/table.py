@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from poisscal_engine.arrays import Array, Mask
+from poisscal_engine.arrays import Array, Mask, total
 from poisscal_engine.calibration import resampling
 from poisscal_engine.calibration.sample import Cells, Grouped
 from poisscal_engine.gee.basis import invert
@@ -109,7 +109,7 @@ def has_own_coefficient(grouped: Grouped, predicted: Array) -> Mask:
     """Whether each group's indicator is a combination of the predictors, so the fit was free to match its total."""
     if not grouped.sample.estimation:
         return np.zeros(len(predicted), dtype=bool)
-    gram = sum(map_blocks(lambda piece: cross(piece.block.x * piece.predicted, piece.block.x), grouped.sample.pieces))
+    gram = total(map_blocks(lambda piece: cross(piece.block.x * piece.predicted, piece.block.x), grouped.sample.pieces))
     return np.einsum("gp,gp->g", grouped.jacobian @ invert(gram), grouped.jacobian) > predicted * (1 - 1e-8)
 
 

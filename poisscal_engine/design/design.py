@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -85,7 +86,7 @@ def build_design(table: pd.DataFrame, spec: ModelSpec) -> Design:
     _check_levels(factors, selection, spec)
     eventless, notices = set_aside_eventless(selection, count, factors, spec)
 
-    used, rows = selection.rows, np.arange(len(table), dtype=np.int32)[selection.rows]
+    used, rows = selection.rows, cast(Codes, np.arange(len(table), dtype=np.int32)[selection.rows])
     count = count[used]
     coded = {name: _variable(name, values, used, spec) for name, values in predictors.items()}
     coding = Coding({name: variable for name, (variable, _) in coded.items()}, ordered_terms(spec.terms))

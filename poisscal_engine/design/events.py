@@ -39,7 +39,7 @@ def set_aside_eventless(
             f"There are no events where {quoted(name)} is {listed([*map(quoted, labels)])} "
             f"({named_rows(selection.table, np.flatnonzero(rows))})"
         )
-        remedies = (remove_term(spec, [name]),)
+        remedies: tuple[Remedy, ...] = (remove_term(spec, [name]),)
         if np.count_nonzero(events) < 2 or spec.reference.get(name) in labels:
             if np.count_nonzero(events) >= 2:
                 other = factor.label(int(events.argmax()))

@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from poisscal_engine.arrays import Array
+from poisscal_engine.arrays import Array, total
 from poisscal_engine.gee.basis import invert
 from poisscal_engine.gee.equations import Local, State
 from poisscal_engine.gee.panel import BLOCK_CELLS, combine
@@ -133,7 +133,7 @@ class Sandwich:
 
 
 def outer_sum(pieces: list[Array]) -> Array:
-    return sum((piece @ piece.T for piece in pieces[1:]), pieces[0] @ pieces[0].T)
+    return total(piece @ piece.T for piece in pieces)
 
 
 def _root(matrix: Array) -> Array:
@@ -150,11 +150,11 @@ def _each_cluster(left: Array, right: Array) -> Array:
 
 def _series(z: Array, solved: Array, u: Array, power: float) -> Array:
     """(I − Hᵢ)^power·uᵢ by the binomial series, which needs only products with each cluster's rows."""
-    total, term = u.copy(), u
+    result, term = u.copy(), u
     negligible = 1e-28 * np.vdot(u, u)
     for order in range(1, 100):
         term = np.einsum("pmk,mk->pk", solved, np.einsum("pmk,pk->mk", z, term) * ((order - 1 - power) / order))
-        total += term
+        result += term
         if np.vdot(term, term) <= negligible:
             break
-    return total
+    return result

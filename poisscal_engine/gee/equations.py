@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from poisscal_engine.arrays import Array
+from poisscal_engine.arrays import Array, total
 from poisscal_engine.gee.correlation import Correlation, Solve
 from poisscal_engine.gee.failures import TooFewPairs
 from poisscal_engine.gee.panel import Block, Panel, combine, cross, flat
@@ -63,11 +63,11 @@ class State:
         return self.panel.map(lambda block: work(Local(block, *self.grids[block], self.correlation.inverse(block))))
 
     def score(self) -> Array:
-        return np.sum(self.map(lambda local: flat(local.block.x) @ local.pull.ravel()), axis=0)
+        return total(self.map(lambda local: flat(local.block.x) @ local.pull.ravel()))
 
     def score_and_information(self) -> tuple[Array, Array]:
         parts = self.map(lambda local: (flat(local.block.x) @ local.pull.ravel(), local.information()))
-        return sum(score for score, _ in parts), sum(information for _, information in parts)
+        return total(score for score, _ in parts), total(information for _, information in parts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +88,7 @@ class Equations:
             return weight.sum(), self.correlation.sums(weight, block)
 
         parts = self.panel.map(count)
-        rows, pairs = sum(rows for rows, _ in parts), sum(pairs for _, pairs in parts)
+        rows, pairs = sum(rows for rows, _ in parts), total(pairs for _, pairs in parts)
         if self.spent and (rows <= self.spent or ((pairs > 0) & (pairs <= self.spent)).any()):
             raise TooFewPairs
         return rows - self.spent, np.maximum(pairs - self.spent, 0)
@@ -118,7 +118,7 @@ class Equations:
         scale = sum(part[2] for part in parts) / rows
         correlation, invalid = last, None
         if len(pairs) and not last.fixed and 0 < scale < np.inf:
-            correlation = last.estimate(sum(part[3] for part in parts) / scale, pairs)
+            correlation = last.estimate(total(part[3] for part in parts) / scale, pairs)
             while not correlation.is_valid():  # early estimates may be invalid although the solution's is not
                 invalid = invalid or correlation
                 correlation = replace(correlation, alpha=(correlation.alpha + last.alpha) / 2)

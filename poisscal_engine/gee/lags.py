@@ -36,7 +36,7 @@ class GridLags:
         self._offsets = dict(zip(panel.blocks, panel.map(offsets), strict=True))
         spans = [len(block.count) if own is None else int(own[-1].max()) + 1 for block, own in self._offsets.items()]
         self.cells = sum(span * len(block.sizes) for span, block in zip(spans, panel.blocks, strict=True))
-        self.values = np.arange(max(spans)) * unit
+        self.values: Array = np.arange(max(spans), dtype=float) * unit
 
     def sums(self, v: Array, block: Block) -> Array:
         if (offsets := self._offsets[block]) is not None:

@@ -12,7 +12,7 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from poisscal_engine.arrays import Array, Codes, Mask
+from poisscal_engine.arrays import Array, Codes, Mask, total
 from poisscal_engine.parallel import map_blocks
 
 R = TypeVar("R")
@@ -47,7 +47,7 @@ class Block:
     @property
     def weight(self) -> Array:
         """Zero for padding."""
-        return self.real * (1.0 if self.root_weight is None else self.root_weight**2)
+        return self.real.astype(float) if self.root_weight is None else np.where(self.real, self.root_weight**2, 0.0)
 
     def keeping(self, kept: Mask) -> Self:
         """Only some of the clusters."""
@@ -145,7 +145,7 @@ def lay_out(data: Rows) -> Panel:
     sequence = np.argsort([group[len(group) // 2] for group in groups])  # neighbours in the data share the cache
     in_sequence = map_blocks(build, sequence.tolist())
     built = [in_sequence[place] for place in np.argsort(sequence)]
-    return Panel(tuple(block for block, _ in built), sum(gram for _, gram in built) / len(data.count))
+    return Panel(tuple(block for block, _ in built), total(gram for _, gram in built) / len(data.count))
 
 
 def flat(grids: Array) -> Array:

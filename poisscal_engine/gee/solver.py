@@ -124,7 +124,7 @@ def _independence(panel: Panel, progress: Progress, most_iterations: int = MOST_
     def totals(block: Block) -> tuple[float, float]:
         weight = block.weight
         exposure = weight if block.root_exposure is None else weight * block.root_exposure**2
-        return np.vdot(weight, block.count), exposure.sum()
+        return float(np.vdot(weight, block.count)), float(exposure.sum())
 
     events, exposure = np.sum(panel.map(totals), axis=0)
     if not events > 0:

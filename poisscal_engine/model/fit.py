@@ -109,9 +109,9 @@ class Fit:
         padding = np.full(len(absent), np.nan)
         return pd.DataFrame(
             {
-                "term": [named.name for named in (*columns, *absent)],
+                "term": [column.name for column in columns] + [part.name for part in absent],
                 **{name: np.concatenate([values, padding]) for name, values in numbers.items()},
-                "label": [named.label for named in (*columns, *absent)],
+                "label": [column.label for column in columns] + [part.label for part in absent],
             },
             copy=False,
         )

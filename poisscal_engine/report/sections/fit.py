@@ -117,6 +117,8 @@ def _correlation_tables(fit: Fit) -> list[Table]:
     matrix = np.eye(len(labels))
     matrix[structure.upper] = matrix.T[structure.upper] = alpha
     shown = labels[:_WIDEST_MATRIX]
-    rows = tuple((label, *map(Number, matrix[index, : len(shown)])) for index, label in enumerate(shown))
+    rows: tuple[tuple[Cell, ...], ...] = tuple(
+        (label, *map(Number, matrix[index, : len(shown)])) for index, label in enumerate(shown)
+    )
     notes = (f"The first {len(shown)} of {len(labels)} visits; the JSON export has all.",) if shown != labels else ()
     return [Table("Working correlation", (Column(str(fit.spec.time)), *map(Column, shown)), rows, notes)]
