@@ -67,7 +67,7 @@ def test_lines_and_bands_hold_each_step_until_the_next():
 
 @pytest.mark.parametrize(("low", "high"), [(0.98, 1.03), (0.6, 1.4), (0.4, 3), (0.02, 40), (1e-4, 1e5), (1e-40, 1e60)])
 def test_a_ratio_axis_has_a_few_round_ticks_that_include_one(low, high):
-    found = ticks(lay_out(forest(low=low, high=high), 450, math.inf)[0])
+    found = ticks(lay_out(forest(["a level of a predictor", "another"], low, high), 450, math.inf)[0])
     assert 1 in found
     assert 3 <= len(found) <= 11
     assert all(float(f"{value:.3g}") == value for value in found)
