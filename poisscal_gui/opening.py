@@ -13,7 +13,7 @@ from poisscal_gui import files, settings
 from poisscal_gui.data import open_source
 from poisscal_gui.jobs import Jobs
 from poisscal_gui.records import PROJECT_FILTER, ProjectFiles
-from poisscal_gui.records.project_files import OPEN
+from poisscal_gui.records.project_files import OPEN, SAVE
 from poisscal_gui.workspace import Workspace
 
 FILTERS = f"Data and projects (*.{' *.'.join(EXTENSIONS)} *{EXTENSION});;{PROJECT_FILTER};;All files (*)"
@@ -37,7 +37,7 @@ class Opening:
     def unsaved(self) -> bool:
         """Whether leaving would lose anything. A file that has only been looked at is nothing to lose."""
         untouched = self._fresh and not self._history.undoable and not self.files.path
-        return not untouched and self.files.unsaved(self._history.project)
+        return (self._jobs.busy(SAVE) or not untouched) and self.files.unsaved(self._history.project)
 
     def ask(self) -> None:
         if path := files.ask_open(self._window, "Open a data file or project", FILTERS):

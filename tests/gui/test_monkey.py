@@ -20,7 +20,7 @@ from poisscal_engine.model import fit_model
 from poisscal_engine.project import Project
 from poisscal_engine.report.sections.ratios import ratio_section
 from poisscal_engine.report.text import render_text
-from poisscal_gui import live, settings
+from poisscal_gui import computing, settings
 from poisscal_gui.choices.fields import Check, Choice, FileChoice, Typed
 from poisscal_gui.choices.roles import ROLES
 from poisscal_gui.menus import PAGES
@@ -74,14 +74,14 @@ class Watcher:
 @pytest.mark.parametrize("seed", [1])
 def test_no_exception_and_no_result_of_another_specification(user, qtbot, monkeypatch, tmp_path, seed):
     settings.change(verify_automatically=True)
-    rng, stages = random.Random(seed), live.stages
+    rng, stages = random.Random(seed), computing.stages
 
     def slow_to_stop(*arguments, **options):
         for analysis in stages(*arguments, **options):
             time.sleep(0.01)  # so that a stage often ends after it has been superseded
             yield analysis
 
-    monkeypatch.setattr(live, "stages", slow_to_stop)
+    monkeypatch.setattr(computing, "stages", slow_to_stop)
     newer = pd.read_csv(EXAMPLES[0].path)
     newer.assign(seizures=newer.seizures + newer.patient % 3).to_csv(tmp_path / "epilepsy.csv", index=False)
     watcher, variables = Watcher(user), user.choices.variables

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 import poisscal_engine as pc
 from poisscal_engine.examples import EPILEPSY
-from poisscal_gui import faults, live, settings, theme
+from poisscal_gui import computing, faults, settings, theme
 from poisscal_gui.records import ExportDialog
 from poisscal_gui.window import MainWindow
 from r_crosscheck.process import RProcess
@@ -38,14 +38,14 @@ def held_fit(monkeypatch):
     """Once called, every fit waits for the event that it returns."""
 
     def hold():
-        release, stages = threading.Event(), live.stages
+        release, stages = threading.Event(), computing.stages
 
         def waiting(table, spec, progress, **options):
             while not release.wait(0.005):
                 progress("Held")
             return stages(table, spec, progress, **options)
 
-        monkeypatch.setattr(live, "stages", waiting)
+        monkeypatch.setattr(computing, "stages", waiting)
         return release
 
     return hold
@@ -155,7 +155,7 @@ def test_a_folder_with_no_r_costs_only_the_verdict(example, tmp_path):
 @pytest.mark.usefixtures("r_home")
 def test_slow_verification_waits_to_be_asked_and_can_use_a_sample(user, monkeypatch):
     settings.change(verify_automatically=True)
-    monkeypatch.setattr(live, "estimate_seconds", lambda fit: 250.0)
+    monkeypatch.setattr(computing, "estimate_seconds", lambda fit: 250.0)
     user.open_example()
     assert user.badge == "Not verified: R needs about 4 minutes"
     user.click(user.workspace.badge)
@@ -265,7 +265,7 @@ def test_someone_elses_predictions_need_no_model(user, panel, tmp_path):
     panel.assign(forecast=1.2).to_csv(tmp_path / "forecast.csv", index=False)
     user.open(tmp_path / "forecast.csv")
     user.menu("check")
-    for name, text in dict(count="y", predicted="forecast", exposure="weeks", cluster="id").items():
+    for name, text in {"count": "y", "predicted": "forecast", "exposure": "weeks", "cluster": "id"}.items():
         user.choose(name, text, "predictions")
     user.choose("predicted_as", "A rate per unit of exposure", "predictions")
     user.wait()
@@ -300,6 +300,14 @@ def test_work_is_not_lost_unasked_and_a_saved_verdict_is_not_shown_as_live(examp
     assert not example.window.isWindowModified()
 
 
+def test_work_opened_again_is_fitted_and_recorded_again(example):
+    first = example.fit
+    example.window.open_example(EPILEPSY)
+    example.wait()
+    assert example.fit is not first
+    assert example.workspace.history.project.trail.entries[-1].action == "fit"
+
+
 def test_a_dropped_file_opens_and_a_missing_one_leaves_the_work_as_it_was(example, csv):
     example.open(csv.with_name("gone.csv"))
     assert "gone.csv" in example.dialog().text()
@@ -318,7 +326,7 @@ def test_an_unexpected_error_gives_a_dialog_and_a_log_and_the_work_survives(qtbo
     window = MainWindow()
     window.show()
     with monkeypatch.context() as patch:
-        patch.setattr(live, "stages", lambda *_, **__: 1 / 0)
+        patch.setattr(computing, "stages", lambda *_, **__: 1 / 0)
         window.open_example(EPILEPSY)
         qtbot.waitUntil(lambda: window.faults.dialog is not None, timeout=PATIENCE)
     assert "Traceback" not in window.faults.dialog.text()
