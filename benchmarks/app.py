@@ -119,6 +119,7 @@ def stalls(window: "MainWindow", folder: Path) -> dict[str, tuple[float, float]]
         QTimer.singleShot(0, action)
         stall = wait(lambda began=began: time.perf_counter() - began > 0.02 and settled(window))  # type: ignore[misc]
         found[name] = time.perf_counter() - began, stall
+    assert (folder / "large report.pdf").exists(), "the export that was timed wrote nothing"
     return found
 
 

@@ -83,7 +83,7 @@ class Verifying(QWidget):
         ready = bool(result and result.verifiable)
         self.verify.setEnabled(ready)
         self.wait.setText(
-            f"R needs {wait_in_words(result.verify_seconds)}." if result and ready else "Needs a fitted model."
+            f"Takes {wait_in_words(result.verify_seconds)}." if result and ready else "Needs a fitted model."
         )
         clusters = len(result.analysis.fit.design.clusters) if result and result.analysis and ready else 0
         slow = bool(result and result.verify_seconds > CHEAP_SECONDS and clusters > FEWEST_SAMPLED)

@@ -96,12 +96,12 @@ class MainWindow(QMainWindow):
         """Open the manual at a topic: by default, that of the part of the window with the focus."""
         from poisscal_gui.manual import Manual
 
-        widget = QApplication.focusWidget()
+        owner = QApplication.activeModalWidget()  # which would block any window but its own children
+        widget = (owner.focusWidget() or owner) if owner else QApplication.focusWidget()
         while widget and not topic:
             topic, widget = widget.property("topic"), widget.parentWidget()
         if not topic and self._stack.currentWidget() is not self.start:
             topic = self.workspace.pages.topic()
-        owner = QApplication.activeModalWidget()  # which would block any window but its own children
         if owner is None:
             self.manual = self.manual or Manual(self)
         manual = (owner.findChild(Manual) or Manual(owner)) if owner else self.manual

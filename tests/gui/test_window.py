@@ -15,7 +15,9 @@ from PySide6.QtWidgets import QApplication, QMenu
 import poisscal_engine as pc
 from poisscal_engine.examples import EPILEPSY
 from poisscal_gui import computing, faults, settings, theme
-from poisscal_gui.records import ExportDialog
+from poisscal_gui.data import ImportDialog
+from poisscal_gui.manual import Manual
+from poisscal_gui.records import ExportDialog, QualificationDialog
 from poisscal_gui.window import MainWindow
 from r_crosscheck.process import RProcess
 from tests.gui.driving import PATIENCE
@@ -306,6 +308,25 @@ def test_work_opened_again_is_fitted_and_recorded_again(example):
     example.wait()
     assert example.fit is not first
     assert example.workspace.history.project.trail.entries[-1].action == "fit"
+
+
+def test_a_pasted_table_is_previewed_and_counts_as_unsaved_work(user, panel):
+    QApplication.clipboard().setText(panel.to_csv(sep="\t", index=False))
+    user.press("Paste a table")
+    dialog = user.dialog(ImportDialog)
+    user.wait()
+    user.press("Use this table", dialog)
+    user.wait()
+    assert len(user.live.data.prepared.table) == len(panel)
+    assert user.window.isWindowModified()
+
+
+def test_qualification_opens_from_the_start_page(user):
+    user.menu("qualify")
+    dialog = user.dialog(QualificationDialog)
+    user.menu("help")
+    assert dialog.findChild(Manual).topic.startswith("qualification")
+    dialog.reject()
 
 
 def test_a_dropped_file_opens_and_a_missing_one_leaves_the_work_as_it_was(example, csv):
