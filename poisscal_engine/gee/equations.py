@@ -119,12 +119,8 @@ class Equations:
         correlation, invalid = last, None
         if len(pairs) and not last.fixed and 0 < scale < np.inf:
             correlation = last.estimate(total(part[3] for part in parts) / scale, pairs)
-            while not correlation.is_valid():  # early estimates may be invalid although the solution's is not
-                invalid = invalid or correlation
-                correlation = replace(correlation, alpha=(correlation.alpha + last.alpha) / 2)
-                if np.allclose(correlation.alpha, last.alpha, rtol=0, atol=1e-6):
-                    correlation = last
-                    break
+            if not correlation.is_valid():  # early estimates may be invalid although the solution's is not
+                invalid, correlation = correlation, _valid_between(last, correlation)
         grids = {block: part[:2] for block, part in zip(self.panel.blocks, parts, strict=True)}
         return State(self.panel, beta, kappa, scale, correlation, invalid, grids)
 
@@ -152,6 +148,14 @@ class Equations:
             if abs(kappa - last) <= 1e-8 * kappa:
                 break
         return float(kappa)
+
+
+def _valid_between(valid: Correlation, invalid: Correlation) -> Correlation:
+    """The first valid one of those a half, a quarter, … of the way to `invalid`."""
+    steps = (
+        replace(invalid, alpha=valid.alpha + (invalid.alpha - valid.alpha) / 2**halvings) for halvings in range(1, 20)
+    )
+    return next((step for step in steps if step.is_valid()), valid)
 
 
 def root_mean(block: Block, beta: Array) -> Array:

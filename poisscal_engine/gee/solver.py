@@ -24,6 +24,7 @@ _FASTEST = 0.005  # the least share of its error that a step is trusted to leave
 _START_TOLERANCE = 1e-4
 _NEAR = 0.1  # within this of the solution, the information changes too little to be worth recomputing
 _LONGEST_STEP = 3.0
+_RUNAWAY = 50.0  # log means that have moved this far from the start are diverging
 _MOST_HALVINGS = 40
 _MOST_INVALID = 10
 _DEGENERATE = 1e11
@@ -76,7 +77,7 @@ def _iterate(equations: Equations, beta: Array, tolerance: float, most_iteration
         step = bread @ score
         size = length(step)
         invalid = invalid + 1 if state.invalid else 0
-        if not np.isfinite(size) or invalid > _MOST_INVALID:
+        if not np.isfinite(size) or invalid > _MOST_INVALID or length(state.beta - beta) > _RUNAWAY:
             break
         refresh = size > _NEAR or invalid > 0 or (size > previous / 2 and len(history) == history.maxlen)
         history.append((state.beta, step))

@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
 import poisscal_engine as pc
+from poisscal_engine.gee.equations import _valid_between
 
 MODEL = {"count": "y", "cluster": "id", "time": "visit", "exposure": "weeks"}
 
@@ -14,6 +17,12 @@ def test_rates_a_million_times_apart(panel):
     fit = pc.fit(panel, **MODEL, terms="arm", correlation="independence")
     totals = panel.groupby("arm")[["y", "weeks"]].transform("sum")
     assert_allclose(fit.rate, totals.y / totals.weeks, rtol=1e-10)
+
+
+def test_an_overflowing_correlation_ends(panel):
+    """Products of residuals can overflow while their squares' sum does not. Halving infinity never ends."""
+    valid = pc.fit(panel, **MODEL).state.correlation
+    assert _valid_between(valid, replace(valid, alpha=np.array([np.inf]))) is valid
 
 
 def test_progress_is_reported_and_can_cancel(panel):
