@@ -1,9 +1,11 @@
 """Blocks of rows on several cores. NumPy releases the GIL, and results keep their order, so sums are repeatable."""
 
 import os
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from functools import cache
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache, cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,6 +15,7 @@ R = TypeVar("R")
 
 _WORKERS = min(4, os.cpu_count() or 1)  # memory bandwidth, not arithmetic, limits more than these
 _FEWEST_ITEMS = 3
+_FEWEST_ROWS = 10_000
 
 # glibc hands freed memory back to the system beyond twice the largest array that it has seen freed, and fetching it
 # again for each block's temporaries can take longer than the arithmetic. This array is never touched.
@@ -20,14 +23,45 @@ np.empty(30 * 2**20, dtype=np.uint8)
 
 
 @cache
-def _pool() -> tuple[ThreadPoolExecutor, Any]:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadPoolExecutor(_WORKERS, "poisscal"), ThreadpoolController().select(user_api="blas")
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(_WORKERS, "poisscal")
 
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)  # threads do not survive a fork
+
+
+class _OneBlasThread:
+    """BLAS's own threads spin for a while after each call, and take the cores from ours. Uses may overlap."""
+
+    def __init__(self) -> None:
+        self._lock, self._users = threading.Lock(), 0
+
+    @cached_property
+    def _libraries(self) -> Any:
+        from threadpoolctl import ThreadpoolController
+
+        return ThreadpoolController().select(user_api="blas")
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._limit = self._libraries.limit(limits=1)
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.restore_original_limits()
+
+
+_ONE_BLAS_THREAD = _OneBlasThread()
+
+
+def cores_reserved(rows: int) -> AbstractContextManager[None]:
+    """Keep the cores for `map_blocks` throughout some work on this many rows."""
+    return _ONE_BLAS_THREAD if rows >= _FEWEST_ROWS else nullcontext()
 
 
 def map_blocks(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
@@ -43,9 +77,8 @@ def map_blocks(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
     if len(items) < _FEWEST_ITEMS or _WORKERS == 1:
         drain()
         return results
-    pool, blas = _pool()
-    with blas.limit(limits=1):  # its own threads would compete with ours
-        helpers = [pool.submit(drain) for _ in range(_WORKERS - 1)]
+    with _ONE_BLAS_THREAD:
+        helpers = [_pool().submit(drain) for _ in range(_WORKERS - 1)]
         try:
             drain()
         finally:

@@ -30,7 +30,7 @@ def listed(items: Sequence[object], total: int | None = None) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def named_rows(table: "pd.DataFrame", positions: "Codes") -> str:
+def named_rows(table: "pd.DataFrame | pd.Series", positions: "Codes") -> str:
     """'rows 3, 7 and 9', numbered as the data grid numbers them: the first row under the header is row 1.
 
     An integer index survives filtering and sorting, so it is preferred to the position.

@@ -137,6 +137,8 @@ def _obstacle(fits: Mapping[str, Fit]) -> str:
     """Why the fits' criteria would not measure the same thing; '' if they would."""
     first, *others = fits.values()
     for other in others:
+        if set(first.spec.without_clusters) != set(other.spec.without_clusters):
+            return "they leave out different clusters. Compare their estimates, each on its own rows."
         if not first.table.index.equals(other.table.index):
             return "they were fitted to different tables."
         for role, noun in (("count", "counts"), ("cluster", "clusters"), ("weights", "weights")):

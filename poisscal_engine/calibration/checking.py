@@ -19,6 +19,7 @@ from poisscal_engine.design.columns import column
 from poisscal_engine.errors import ModelError
 from poisscal_engine.model import Fit
 from poisscal_engine.notices import Notice
+from poisscal_engine.parallel import cores_reserved
 from poisscal_engine.progress import Progress, silent
 from poisscal_engine.questions import settled
 from poisscal_engine.spec import ModelSpec
@@ -103,12 +104,15 @@ def calibrate(
     """Given `new_table`, the fit's predictions for it are checked, whatever source the options name."""
     _check(options)
     progress("Checking calibration")
-    if new_table is not None:
-        return _calibration(sources.second_file(fit, new_table), fit.spec, "second-file", options, progress)
-    if options.source == "second-file":
-        raise ModelError("Choose the second file to check the predictions on.", code="no_second_file")
-    checked = sources.fitted(fit) if options.source == "fitted" else sources.cross_validated(fit, options, progress)
-    return _calibration(checked, fit.spec, options.source, options, progress)
+    source = options.source if new_table is None else "second-file"
+    with cores_reserved(len(fit.table)):
+        if new_table is not None:
+            checked = sources.second_file(fit, new_table)
+        elif source == "second-file":
+            raise ModelError("Choose the second file to check the predictions on.", code="no_second_file")
+        else:
+            checked = sources.fitted(fit) if source == "fitted" else sources.cross_validated(fit, options, progress)
+        return _calibration(checked, fit.spec, source, options, progress)
 
 
 def calibrate_predictions(

@@ -50,10 +50,16 @@ class Variability:
 
 
 def cumulative(sample: Sample, bins: Grouping, against: str | None, level: float, seed: int) -> Cumulative:
-    """The test is of the curve's largest distance from zero."""
+    """The test is of the curve's largest distance from zero.
+
+    On the fitted data the predictions are first scaled to the observed total. The intercept has fitted that already,
+    and under a working correlation the little that is left would drown the shape in noise.
+    """
     grouped, shown = Grouped(sample, bins), len(bins) - (bins.labels[-1:] == (BLANK,))
     running = np.tri(shown, len(bins))
     gap, predicted = np.sum(grouped.map(lambda c: (c.totals(c.piece.residual), c.totals(c.piece.predicted))), axis=0)
+    if sample.estimation:
+        running -= (running @ predicted / predicted.sum())[:, None]
     total, bound = running @ gap, np.nan
     if has_own_coefficient(grouped, predicted)[:shown].all():
         test = Test(obstacle="matched")

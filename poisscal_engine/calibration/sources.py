@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from msgspec import structs
 
 from poisscal_engine.arrays import Array, Codes
 from poisscal_engine.calibration.folds import cross_validate, overlap_variance
@@ -13,14 +12,13 @@ from poisscal_engine.calibration.grouping import Ranking
 from poisscal_engine.calibration.options import CalibrationOptions, PredictionSpec
 from poisscal_engine.calibration.sample import Observations, Sample
 from poisscal_engine.design import plausibility
-from poisscal_engine.design.columns import Factor, column, factor, numbers
+from poisscal_engine.design.columns import Factor, identified, numbers
 from poisscal_engine.design.rows import Selection
 from poisscal_engine.errors import DataError, ModelError, PoisscalError
 from poisscal_engine.model import Fit
 from poisscal_engine.notices import Notice
 from poisscal_engine.phrases import quoted
 from poisscal_engine.progress import Progress
-from poisscal_engine.questions import require_settled
 from poisscal_engine.spec import ModelSpec
 
 
@@ -73,7 +71,6 @@ def cross_validated(fit: Fit, options: CalibrationOptions, progress: Progress) -
 
 def second_file(fit: Fit, table: pd.DataFrame) -> Checked:
     try:
-        require_settled(table, fit.spec)
         selection, rows = _read(table, fit.spec)
         for name, unknown in fit.design.coding.encode(table)[1].items():
             selection.exclude(
@@ -92,7 +89,6 @@ def supplied(table: pd.DataFrame, spec: PredictionSpec) -> Checked:
     if not spec.count or not spec.predicted or spec.count == spec.predicted:
         raise ModelError("Choose one column of observed counts and another of predictions.", code="no_role")
     roles = ModelSpec(count=spec.count, cluster=spec.cluster or "", exposure=spec.exposure, weights=spec.weights)
-    require_settled(table, structs.replace(roles, terms=((spec.predicted,),)))
     predicted = numbers(table, spec.predicted, "the prediction")
     selection, rows = _read(table, roles, [(spec.predicted, predicted)])
     name = quoted(spec.predicted)
@@ -131,7 +127,7 @@ def _read(
     exposure = numbers(table, roles.exposure, "the exposure") if roles.exposure else None
     weights = numbers(table, roles.weights, "the weight") if roles.weights else None
     own = Factor(np.arange(len(table)), pd.RangeIndex(len(table)))
-    clusters = factor(column(table, roles.cluster)) if roles.cluster else own
+    clusters = identified(table, roles.cluster) if roles.cluster else own
     selection = Selection(table)
     selection.screen(roles, count, exposure, weights, [(roles.cluster, clusters), *others])
     return selection, Observations(count, clusters.codes, exposure, weights)

@@ -6,7 +6,7 @@ from itertools import chain
 
 from poisscal_engine.analysis import AnalysisSpec, analyse
 from poisscal_engine.cli import DISAGREED, answer_options, calibration_options, model_options, output, read_options
-from poisscal_engine.data import Source, prepare, read
+from poisscal_engine.data import prepare, read
 from poisscal_engine.encoding import results_json
 from poisscal_engine.report.sections import pages
 
@@ -33,8 +33,8 @@ def run(args: argparse.Namespace) -> int:
     output.check_paths(args, inputs, [args.save, args.predictions])
     output.start_r(args)
 
-    source, steps, others = read_options.inputs(args, args.data)
-    seconds = [replace(Source.from_path(path), name=path) for path in second_files]
+    source, steps, others = read_options.inputs(args, args.data, second_files)
+    seconds = [replace(read_options.further(args, path), name=path) for path in second_files]
     prepared = prepare(source, steps, others)
     model = model_options.from_arguments(args, prepared.table.columns)
     spec = AnalysisSpec(model=model, answers=answers, calibration=calibration)

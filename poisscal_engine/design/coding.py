@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from poisscal_engine.arrays import Array, Codes, Mask
-from poisscal_engine.design.columns import column, factor, numbers
+from poisscal_engine.design.columns import labelled, numbers
 from poisscal_engine.design.variables import Categorical, Numeric, Part, Variable
 from poisscal_engine.spec import Term
 
@@ -107,7 +107,7 @@ class Coding:
         unknown: dict[str, Mask] = {}
         for name, variable in self.variables.items():
             if isinstance(variable, Categorical):
-                found = factor(column(table, name))
+                found = labelled(table, name)
                 known = {level: code for code, level in enumerate(variable.levels)}
                 codes = np.array([*(known.get(level, -1) for level in found.labels), -1])[found.codes]
                 unknown[name], values[name] = codes < 0, np.maximum(codes, 0)

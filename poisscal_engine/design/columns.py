@@ -10,6 +10,7 @@ from poisscal_engine.arrays import Array, Codes
 from poisscal_engine.errors import DataError, ModelError
 from poisscal_engine.labels import label, natural_key
 from poisscal_engine.phrases import listed, named_rows, quoted
+from poisscal_engine.questions import settled, settled_ids
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,13 +74,27 @@ def column(table: pd.DataFrame, name: str) -> pd.Series:
     return series
 
 
+def labelled(table: pd.DataFrame, name: str) -> Factor:
+    """The column as codes, unless there is doubt about how it should be read."""
+    return factor(settled(column(table, name), as_labels=True))
+
+
+def identified(table: pd.DataFrame, name: str) -> Factor:
+    """The same for clusters and visits, where a label such as 'NA' is in doubt too."""
+    return factor(settled_ids(column(table, name)))
+
+
 def is_number(series: pd.Series) -> bool:
     return series.dtype.kind in "iuf"
 
 
 def numbers(table: pd.DataFrame, name: str, role: str) -> Array:
     """The column as floats, with NaN for blanks. `role` names it in a refusal: 'the count'."""
-    series = column(table, name)
+    return as_numbers(column(table, name), role)
+
+
+def as_numbers(series: pd.Series, role: str) -> Array:
+    name = series.name
     if series.dtype.kind in "mM":
         raise DataError(
             f"Column {quoted(name)} holds dates or times, but {role} must be a number. Derive the time between two "
@@ -87,13 +102,13 @@ def numbers(table: pd.DataFrame, name: str, role: str) -> Array:
             code="not_a_number",
         )
     if series.dtype.kind not in "biuf":
-        text = factor(series)
+        text = factor(settled(series))
         parsed = pd.to_numeric(text.values.astype(object), errors="coerce").to_numpy(dtype=float, na_value=np.nan)
         values = np.append(parsed, np.nan)[text.codes]
         if len(wrong := np.flatnonzero(np.isnan(values) & (text.codes >= 0))):
             raise DataError(
                 f"Column {quoted(name)} is {role} and must hold numbers, but has text such as "
-                f"{quoted(text.label(text.codes[wrong[0]]))} in {named_rows(table, wrong)}. Correct those cells, "
+                f"{quoted(text.label(text.codes[wrong[0]]))} in {named_rows(series, wrong)}. Correct those cells, "
                 "declare the text a missing code, or choose another column.",
                 code="not_a_number",
             )

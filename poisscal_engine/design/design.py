@@ -13,7 +13,7 @@ from poisscal_engine.arrays import Array, Codes
 from poisscal_engine.design import plausibility
 from poisscal_engine.design.choices import check_choices, remove_term
 from poisscal_engine.design.coding import Coding, Values
-from poisscal_engine.design.columns import Factor, column, factor, is_number, numbers
+from poisscal_engine.design.columns import Factor, as_numbers, column, factor, identified, is_number, numbers
 from poisscal_engine.design.events import refuse_eventless_cells, set_aside_eventless
 from poisscal_engine.design.rows import Exclusion, Selection
 from poisscal_engine.design.terms import ordered_terms
@@ -22,6 +22,7 @@ from poisscal_engine.design.visits import Visits, arrange_visits
 from poisscal_engine.errors import DataError, LimitError, ModelError
 from poisscal_engine.notices import Notice, Remedy
 from poisscal_engine.phrases import listed, quoted
+from poisscal_engine.questions import settled
 from poisscal_engine.spec import ModelSpec
 
 
@@ -62,7 +63,7 @@ def build_design(table: pd.DataFrame, spec: ModelSpec) -> Design:
     if len(table) > limits.ROWS:
         raise LimitError(f"The table has {len(table):,} rows; the limit is {limits.ROWS:,}.", code="too_many_rows")
     table = table.copy(deep=False)  # copy-on-write keeps later edits of the caller's table out of the fit
-    clusters = factor(column(table, spec.cluster))
+    clusters = identified(table, spec.cluster)
     count = numbers(table, spec.count, "the count")
     exposure = numbers(table, spec.exposure, "the exposure") if spec.exposure else None
     weights = numbers(table, spec.weights, "the weight") if spec.weights else None
@@ -74,7 +75,9 @@ def build_design(table: pd.DataFrame, spec: ModelSpec) -> Design:
     if spec.time:
         time = column(table, spec.time)
         if not (isinstance(time.dtype, np.dtype) and time.dtype.kind in "iu"):  # which can hold no blank
-            others.append((spec.time, numbers(table, spec.time, "the time") if is_number(time) else factor(time)))
+            others.append(
+                (spec.time, as_numbers(time, "the time") if is_number(time) else identified(table, spec.time))
+            )
     selection.screen(spec, count, exposure, weights, [*others, *predictors.items()])
     selection.check_any_left()
     if not count[selection.rows].max() > 0:
@@ -116,10 +119,11 @@ def build_design(table: pd.DataFrame, spec: ModelSpec) -> Design:
 def _predictor(table: pd.DataFrame, name: str, spec: ModelSpec) -> Array | Factor:
     series = column(table, name)
     if name in spec.splines:
-        return numbers(table, name, "a predictor with a spline")
-    if name in spec.categorical or name in spec.reference or series.dtype.kind not in "iufmM":
-        return factor(series)
-    return numbers(table, name, "a predictor that is not categorical")
+        return as_numbers(series, "a predictor with a spline")
+    declared = name in spec.categorical or name in spec.reference
+    if declared or series.dtype.kind not in "iufmM":
+        return factor(settled(series, as_labels=declared))
+    return as_numbers(series, "a predictor that is not categorical")
 
 
 def _leave_out_clusters(selection: Selection, clusters: Factor, spec: ModelSpec) -> None:

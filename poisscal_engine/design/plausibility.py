@@ -1,7 +1,6 @@
 """Signs that a column is not what its role says: a rate given as the count, a logarithm as the exposure."""
 
 import re
-from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -45,7 +44,7 @@ def _about_exposure(table: pd.DataFrame, name: str, exposure: Array, rows: Codes
     if fractional and (raw := _logged_column(table, sample, rows[::step])):
         sign = f"it equals the logarithm of {quoted(raw)}"
         remedies.append(Remedy(f"Use {raw} as the exposure", {"exposure": raw}))
-    elif fractional and _logs_of_whole_numbers(np.unique(sample)):
+    elif fractional and _logs_of_whole_numbers(sample):
         sign = "its values are logarithms of whole numbers"
     elif _LOG_NAME.search(name):
         sign = "its name says so"
@@ -60,15 +59,18 @@ def _about_exposure(table: pd.DataFrame, name: str, exposure: Array, rows: Codes
 
 def _logged_column(table: pd.DataFrame, sample: Array, rows: Codes) -> str | None:
     raw = np.exp(sample)
+    wanted = float(raw[0])
     for index, first in enumerate(table.iloc[rows[0]].tolist()):  # one row rules out nearly every column
-        if isinstance(first, Real) and abs(float(first) / raw[0] - 1) < _ROUNDING:
+        if isinstance(first, float | int | np.number) and abs(float(first) / wanted - 1) < _ROUNDING:
             values = pd.to_numeric(table.iloc[rows, index], errors="coerce").to_numpy(dtype=float, na_value=np.nan)
             if (np.abs(values / raw - 1) < _ROUNDING).all():
                 return str(table.columns[index])
     return None
 
 
-def _logs_of_whole_numbers(distinct: Array) -> bool:
-    raw = np.exp(distinct)
+def _logs_of_whole_numbers(sample: Array) -> bool:
+    if sample.min() < 0.6:  # the logarithm of 2 is 0.69
+        return False
+    raw = np.exp(distinct := np.unique(sample))
     slack = np.minimum(_ROUNDING * raw, 0.02 if len(distinct) > 2 else 0.001)
-    return bool(raw[0] > 1.5 and (np.abs(raw - np.rint(raw)) < slack).all())
+    return bool((np.abs(raw - np.rint(raw)) < slack).all())

@@ -16,7 +16,9 @@ from poisscal_engine.phrases import SHOWN, listed, quoted
 from poisscal_engine.spec import ModelSpec
 
 _OPENING_VISITS = ("screening", "baseline")
-_DAY_OR_MONTH_FIRST = re.compile(r"\d{1,2}[/.-]\d{1,2}[/.-]\d")
+_LARGER_UNIT_FIRST = re.compile(
+    r"(cycle|period|year|week|c|y|w) ?\d+\W*(day|week|month|visit|d|m|q) ?\d+", re.IGNORECASE
+)
 _ORDER_MATTERS = ("ar1", "toeplitz", "m-dependent", "fixed")
 
 
@@ -78,11 +80,17 @@ def _visit_key(text: str) -> tuple[int, tuple[list[str | float], str]]:
 
 
 def _order_is_evident(labels: tuple[str, ...]) -> bool:
-    """True of 'Baseline, Week 2, Week 12' and 'A, B, C'; not of 'Day 7, Week 2, Month 3' or 'Jan, Feb, Mar'."""
+    """True of 'Baseline, Week 2', 'A, B', '2019-12, 2020-01' and 'Cycle 2 Day 1'; not of 'Day 7, Week 2' or 'Q4 2019'."""
     later = [text for text in labels if text.strip().casefold() not in _OPENING_VISITS]
     wordings = {tuple(str(word).rstrip("s") for word in natural_key(text)[0][::2]) for text in later}
-    numbered = len(wordings) == 1 and not any(map(_DAY_OR_MONTH_FIRST.match, later))
-    return numbered or all(len(text) == 1 for text in later)
+    if len(wordings) != 1:
+        return all(len(text) == 1 for text in later)
+    varying = [
+        numbers for numbers in zip(*(natural_key(text)[0][1::2] for text in later), strict=True) if len({*numbers}) > 1
+    ]
+    if len(varying) < 2 or all(1800 <= float(number) <= 2200 for number in varying[0]):
+        return True
+    return all(_LARGER_UNIT_FIRST.fullmatch(text.strip()) for text in later)
 
 
 def _unclear_order(time: Factor, natural: list[str], spec: ModelSpec) -> ModelError:

@@ -3,6 +3,7 @@
 A step is measured by the root mean square change that it makes to the log means, which no change of units alters.
 """
 
+import math
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -64,7 +65,7 @@ def _iterate(equations: Equations, beta: Array, tolerance: float, most_iteration
     gram = equations.panel.gram
 
     def length(step: Array) -> float:
-        return float(np.sqrt(abs(step @ gram @ step)))
+        return math.sqrt(abs(step @ gram @ step))
 
     state = equations.at(beta)
     score, information = state.score_and_information()
@@ -77,7 +78,7 @@ def _iterate(equations: Equations, beta: Array, tolerance: float, most_iteration
         step = bread @ score
         size = length(step)
         invalid = invalid + 1 if state.invalid else 0
-        if not np.isfinite(size) or invalid > _MOST_INVALID or length(state.beta - beta) > _RUNAWAY:
+        if not math.isfinite(size) or invalid > _MOST_INVALID or length(state.beta - beta) > _RUNAWAY:
             break
         refresh = size > _NEAR or invalid > 0 or (size > previous / 2 and len(history) == history.maxlen)
         history.append((state.beta, step))
@@ -93,7 +94,7 @@ def _iterate(equations: Equations, beta: Array, tolerance: float, most_iteration
         for _ in range(_MOST_HALVINGS):
             trial = equations.at(state.beta + step, state)
             score, information = trial.score_and_information() if refresh else (trial.score(), information)
-            if np.isfinite(trial.scale) and length(bread @ score) < 2 * size + _ROUNDING:
+            if math.isfinite(trial.scale) and length(bread @ score) < 2 * size + _ROUNDING:
                 break
             progress(f"Fitting: iteration {iteration}, shortening a step")
             step = step / 2
@@ -108,15 +109,18 @@ def _iterate(equations: Equations, beta: Array, tolerance: float, most_iteration
 
 def _accelerate(history: deque[tuple[Array, Array]], gram: Array) -> Array:
     """Anderson's step: from the mix of recent values of β whose own scoring steps most nearly cancel."""
-    betas, steps = map(np.array, zip(*history, strict=True))
     if len(history) == 1:
-        return steps[-1]
+        return history[0][1]
+    betas, steps = np.array(history).swapaxes(0, 1)
     changes = steps[-1] - steps[:-1]
     weighted = changes @ gram
     products = weighted @ changes.T
     products.flat[:: len(products) + 1] *= 1 + 1e-9  # recent steps are often nearly parallel
-    mix = invert(products) @ (weighted @ steps[-1])
-    return steps[-1] - mix @ (betas[-1] - betas[:-1] + changes) if np.isfinite(mix).all() else steps[-1]
+    try:
+        mix = np.linalg.solve(products, weighted @ steps[-1])
+    except np.linalg.LinAlgError:  # two steps were the same
+        return steps[-1]
+    return steps[-1] - mix @ (betas[-1] - betas[:-1] + changes)
 
 
 def _independence(panel: Panel, progress: Progress, most_iterations: int = MOST_ITERATIONS // 2) -> Array:

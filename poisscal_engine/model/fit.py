@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.internals import create_dataframe_from_blocks
 
 from poisscal_engine.arrays import Array, Mask
 from poisscal_engine.design.design import Design
@@ -25,6 +26,8 @@ from poisscal_engine.spec import ErrorMethod, ModelSpec
 if TYPE_CHECKING:
     from poisscal_engine.answers import Answers
     from poisscal_engine.calibration import Calibration
+
+_COLUMNS = pd.Index(["term", "estimate", "se", "se_sandwich", "se_model", "ci_low", "ci_high", "p", "df", "label"])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -95,25 +98,16 @@ class Fit:
         """On the log scale. A level with no events has a row of NaN after the others."""
         identity, columns = np.eye(len(self.beta)), self.design.coding.columns
         found = self.inference.estimates(identity, self.spec.level)
-        numbers = {
-            "estimate": found.estimate,
-            "se": found.se,
-            "se_sandwich": self.inference.standard_errors(identity, "sandwich"),
-            "se_model": self.inference.standard_errors(identity, "model"),
-            "ci_low": found.ci_low,
-            "ci_high": found.ci_high,
-            "p": found.p,
-            "df": found.df,
-        }
+        others = (self.inference.standard_errors(identity, method) for method in ("sandwich", "model"))
+        numbers = np.array([found.estimate, found.se, *others, found.ci_low, found.ci_high, found.p, found.df])
         absent = [Categorical.part(name, level) for name, level in self.design.eventless]
-        padding = np.full(len(absent), np.nan)
-        return pd.DataFrame(
-            {
-                "term": [column.name for column in columns] + [part.name for part in absent],
-                **{name: np.concatenate([values, padding]) for name, values in numbers.items()},
-                "label": [column.label for column in columns] + [part.label for part in absent],
-            },
-            copy=False,
+        numbers = np.hstack([numbers, np.full((len(numbers), len(absent)), np.nan)])
+        terms = [column.name for column in columns] + [part.name for part in absent]
+        labels = [column.label for column in columns] + [part.label for part in absent]
+        # The usual constructor would take a tenth of a small fit's time.
+        blocks = [(pd.array(terms, "str"), [0]), (numbers, range(1, 9)), (pd.array(labels, "str"), [9])]
+        return create_dataframe_from_blocks(
+            [(values, np.array(places)) for values, places in blocks], pd.RangeIndex(len(terms)), _COLUMNS.view()
         )
 
     def contrasts(self, weights: Array, df: float | None = None) -> pd.DataFrame:

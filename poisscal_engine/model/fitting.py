@@ -12,15 +12,19 @@ from poisscal_engine.model.cautions import cautions
 from poisscal_engine.model.diagnosis import explain, refuse_separation
 from poisscal_engine.model.fit import Fit
 from poisscal_engine.model.working import equations_of, panel_of
+from poisscal_engine.parallel import cores_reserved
 from poisscal_engine.progress import Progress, silent
-from poisscal_engine.questions import require_settled
 from poisscal_engine.spec import ModelSpec
 
 
 def fit_model(table: pd.DataFrame, spec: ModelSpec, progress: Progress = silent) -> Fit:
     """A converged fit with a valid working correlation; anything else raises a `PoisscalError`."""
+    with cores_reserved(len(table)):
+        return _fit(table, spec, progress)
+
+
+def _fit(table: pd.DataFrame, spec: ModelSpec, progress: Progress) -> Fit:
     progress("Checking the data")
-    require_settled(table, spec)
     design = build_design(table, spec)
     progress("Arranging the clusters")
     try:

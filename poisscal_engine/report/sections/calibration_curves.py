@@ -73,13 +73,15 @@ def _cumulative(calibration: Calibration, curve: Cumulative) -> Figure | Paragra
         axis = Axis(name) if curve.against else _rate_axis(calibration, bool(x[-1] > _WIDE * x[0]))
     layers: list[Layer] = [Guide("horizontal"), Line(x, curve.total, "Observed less predicted", steps=True)]
     caption = f"The running total of O − M as {name} rises. It climbs where the predictions are too low."
+    if calibration.source == "fitted" and not calibration.overall["forced"]:
+        caption += " They are first scaled to the observed total."
     if curve.test.obstacle:
         caption += f" There is no band or test: {OBSTACLES[curve.test.obstacle]}."
     else:
         level, reach = level_text(calibration.spec.level), np.full(2, curve.bound)
         layers.insert(0, Band(x[[0, -1]], -reach, reach, f"{level} band", series=-1))
         caption += (
-            f" If they are right, all the curve stays inside the band {level} of the time, allowing for clusters "
+            f" If the model is right, the whole curve stays inside the band {level} of the time, allowing for clusters "
             f"({p_phrase(curve.test.p)})."
         )
     caption += f" It leaves out {curve.blank_rows:,} rows where {name} is blank." if curve.blank_rows else ""

@@ -11,6 +11,8 @@ from poisscal_engine.report.formatting import count, p_phrase, significant
 from poisscal_engine.report.sections.finding import change, level_text
 from poisscal_engine.units import exposure_text
 
+_VAGUE = 100  # an interval whose ends are this many times apart says nothing
+
 
 def grouped_by(calibration: Calibration) -> str:
     by = calibration.options.group_by
@@ -75,11 +77,13 @@ def _finding(calibration: Calibration, groups: pd.DataFrame) -> str:
         verdict = "These data allow no overall test of the predictions."
     else:
         verdict = f"The overall test finds no clear departure ({p_phrase(p)}), which does not show that there is none."
+    vague = high > _VAGUE * low
+    low, high = (np.where(vague & (low > 0), np.nan, end) for end in (low, high))
     if np.isnan(low).all():
         return f"{verdict} They do not limit how large an error could be."
     room = f"{_against(np.nanmin(low))} to {_against(np.nanmax(high))}"
     where = "In one group or another, the" if len(groups) > 1 else "The"
-    unbounded = " Some groups have no interval, and could be further out." if np.isnan(low).any() else ""
+    unbounded = " Some groups are too thin to tell, and could be further out." if np.isnan(low).any() else ""
     return f"{verdict} {where} true rate could be from {room} than predicted.{unbounded}"
 
 

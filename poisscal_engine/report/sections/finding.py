@@ -60,6 +60,9 @@ def _comparison(column: Column, fit: Fit) -> tuple[str, str]:
         variable = coding.variables[column.term[place]]
         if isinstance(variable, Categorical):
             return f"for {variable.name} = {column.levels[place]} than for {variable.levels[variable.reference]}"
+        values = fit.design.values[variable.name]
+        if values[0] in (0, 1) and not (values * (1 - values)).any():
+            return f"for {variable.name} = 1 than for 0"
         return f"for each increase of 1 in {variable.name}"
 
     if len(column.term) == 1:
@@ -72,7 +75,7 @@ def _comparison(column: Column, fit: Fit) -> tuple[str, str]:
     if isinstance(second, Categorical):
         relative = f"for {second.name} = {column.levels[1]}, relative to {second.levels[second.reference]},"
         return f"The {subject} {relative} was", f" {contrast(0)}"
-    return f"The rate ratio {contrast(1)} was", f" {contrast(0)}"
+    return f"The rate ratio {contrast(1).replace('than for', 'against')} was", f" {contrast(0)}"
 
 
 def change(log_ratio: float) -> str:

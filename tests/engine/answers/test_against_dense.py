@@ -135,3 +135,11 @@ def test_models_are_ranked_on_the_rows_they_share_and_one_scale(study, fit_to, k
         assert f"compared on the {len(shared)} rows" in comparison.notices[0].message
         own = comparison.estimates[comparison.estimates.fit == "arm"]
         assert_allclose(own.ratio, np.exp(fits[0].beta[1:]), rtol=1e-7)
+
+
+def test_a_fit_without_a_cluster_is_compared_on_its_own_rows(panel):
+    model = {"count": "y", "cluster": "id", "exposure": "weeks", "terms": "x"}
+    fits = {"all": pc.fit(panel, **model), "without": pc.fit(panel, **model, without_clusters=[10])}
+    comparison = pc.compare_fits(fits)
+    assert_allclose(comparison.estimates.ratio, [np.exp(fit.beta[1]) for fit in fits.values()])
+    assert comparison.table.qic.isna().all()

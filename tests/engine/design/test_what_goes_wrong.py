@@ -205,6 +205,24 @@ def test_visit_labels_of_no_evident_order(panel):
     assert_allclose(fit(ordered, correlation="ar1").beta, expected)
 
 
+@pytest.mark.parametrize(
+    ("labels", "evident"),
+    [
+        ("11/2019 12/2019 01/2020 02/2020 03/2020", False),
+        ("Q3-19 Q4-19 Q1-20 Q2-20 Q3-20", False),
+        ("2019Q3 2019Q4 2020Q1 2020Q2 2020Q3", True),
+        ("C1D1 C1D8 C1D15 C2D1 C10D1", True),
+        ("8/2020 9/2020 10/2020 11/2020 12/2020", True),
+    ],
+)
+def test_visit_labels_with_two_numbers(panel, labels, evident):
+    named = panel.assign(visit=np.array(labels.split())[panel.visit - 1])
+    if evident:
+        assert_allclose(fit(named, correlation="ar1").beta, fit(panel, correlation="ar1").beta)
+    else:
+        assert refusal(named, correlation="ar1").code == "unclear_visit_order"
+
+
 def test_single_row_clusters_only(panel):
     result = fit(panel.assign(id=range(len(panel))), correlation="ar1")
     assert "has one row, so there is no correlation to estimate" in notice(result, "single_row_clusters")

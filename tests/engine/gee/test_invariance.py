@@ -18,7 +18,7 @@ def panel(panel):
 
 
 def numbers(table, structure, **changes):
-    return pc.fit(table, **(MODEL | changes), correlation=structure).coefficients[NUMBERS].to_numpy()
+    return pc.fit(table, **(MODEL | changes), correlation=structure).coefficients[NUMBERS].to_numpy(copy=True)
 
 
 def test_row_order_and_labels_change_nothing(panel, blocks, structure):
