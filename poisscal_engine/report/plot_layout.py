@@ -15,7 +15,7 @@ from poisscal_engine.arrays import Array, Mask
 from poisscal_engine.report.fonts import text_width
 from poisscal_engine.report.grid import wrapped
 from poisscal_engine.report.plot import Axis, Band, Guide, Layer, Line, Plot, Points, Values
-from poisscal_engine.report.plot_scale import Scale, spanning
+from poisscal_engine.report.plot_scale import Scale, spanning, within_reach
 
 SIZE = 8.5  # of all text
 LEADING = 11.0
@@ -67,6 +67,10 @@ class Layout:
 
     def page_y(self, values: Values) -> Array:
         return self.bottom - _bounded(self.down.fraction(values)) * (self.bottom - self.top)
+
+    def confined(self, x: Array, y: Array) -> tuple[Array, Array]:
+        """Positions beyond the frame are brought to just outside it, like those of infinite values."""
+        return x.clip(self.left - 0.5, self.right + 0.5), y.clip(self.top - 0.5, self.bottom + 0.5)
 
     def holds(self, x: Array, y: Array, margin: float = 0) -> Mask:
         """Which positions are inside the frame. A `margin` of 1 takes in the infinite values too."""
@@ -183,6 +187,7 @@ def tags(layout: Layout, plot: Plot) -> Iterator[Label]:
 
 def _scales(plot: Plot) -> tuple[Scale, Scale]:
     values: dict[str, list[Values | None]] = {"x": [plot.x.includes], "y": [plot.y.includes]}
+    limits: dict[str, list[Values | None]] = {"x": [], "y": []}
     diagonal = False
     for layer in plot.layers:
         if isinstance(layer, Guide):
@@ -194,16 +199,19 @@ def _scales(plot: Plot) -> tuple[Scale, Scale]:
         if isinstance(layer, Points | Line):
             values["y"].append(layer.y)
         if isinstance(layer, Points | Band):
-            values[layer.along if isinstance(layer, Points) else "y"] += [layer.low, layer.high]
-    if diagonal:  # equal ranges keep the line at the same angle in every plot
-        values["x"] = values["y"] = values["x"] + values["y"]
-    return _scale(plot.x, values["x"]), _scale(plot.y, values["y"])
+            limits[layer.along if isinstance(layer, Points) else "y"] += [layer.low, layer.high]
+    across, down = _joined(values["x"] + limits["x"]), _joined(values["y"] + limits["y"])
+    if diagonal:  # the whole line is shown, and one vast interval does not squeeze the points together
+        down = within_reach(np.r_[across, down], np.r_[across, _joined(values["y"])], plot.y.log)
+    return _scale(plot.x, across), _scale(plot.y, down)
 
 
-def _scale(axis: Axis, values: list[Values | None]) -> Scale:
-    if axis.categories:
-        return Scale(-0.5, len(axis.categories) - 0.5)
-    return spanning(np.concatenate([part for part in values if part is not None]), axis.log)
+def _joined(parts: list[Values | None]) -> Array:
+    return np.concatenate([part for part in parts if part is not None], dtype=float)
+
+
+def _scale(axis: Axis, values: Array) -> Scale:
+    return Scale(-0.5, len(axis.categories) - 0.5) if axis.categories else spanning(values, axis.log)
 
 
 def _numbered(axis: Axis) -> bool:

@@ -65,6 +65,14 @@ def spanning(values: Array, log: bool) -> Scale:
     return Scale(low - margin, high + margin, log)
 
 
+def within_reach(values: Array, core: Array, log: bool) -> Array:
+    """Finite values are drawn in to a factor of ten from the `core`; on a plain scale, to twice its largest value."""
+    span = spanning(core, log)
+    reach = 1.0 if log else 2 * max(abs(span.start), abs(span.end))
+    ends = np.array([span.start - reach, span.end + reach])
+    return values[np.isfinite(_transformed(values, log))].clip(*(10**ends if log else ends))
+
+
 def _transformed(values: Values, log: bool) -> Array:
     array = np.asarray(values, dtype=float)
     array = np.where(np.abs(array) > _LARGEST, np.copysign(np.inf, array), array)

@@ -114,12 +114,12 @@ class Sheet:
         for limits in (points.low, points.high):
             if limits is not None:
                 ends = box.place(limits, points.y) if points.along == "x" else box.place(points.x, limits)
-                end_x, end_y = ends[0][here], ends[1][here]
+                end_x, end_y = box.confined(ends[0][here], ends[1][here])
                 yield _segments(x[here], y[here], end_x, end_y, color=colour, linewidth=1.2)
                 yield from self._arrowheads(end_x, end_y, colour)
 
     def _arrowheads(self, x: Array, y: Array, colour: str) -> Iterator[Artist]:
-        """At the edge, for values that no scale can reach: infinity, or zero on a log scale."""
+        """At the edge, for values beyond the scale, such as infinity, or zero on a log scale."""
         box = self.layout
         for arrow, beyond in (("<", x < box.left), (">", x > box.right), ("^", y < box.top), ("v", y > box.bottom)):
             if (off := beyond & box.holds(x, y, 1)).any():

@@ -119,6 +119,18 @@ def test_the_diagonal_is_where_y_equals_x_on_any_scales():
     assert shades.count(LIGHT.muted) > 15  # it is dashed
 
 
+def test_a_vast_interval_beside_a_diagonal_is_cut_at_the_edge_and_does_not_crowd_the_points():
+    points = Points([1, 2, 4], [1.2, 1.5, 5], low=[1e-9, 1, 4], high=[1e9, 2, 6])
+    plot = Plot(Axis("x", log=True), Axis("y", log=True), (Guide("diagonal"), points))
+    (layout,), picture = lay_out(plot, 450, math.inf), drawing.picture(plot, 450, 300, LIGHT)
+    x, y = layout.place(points.x, points.y)
+    assert np.ptp(x) > 0.8 * (layout.right - layout.left)
+    assert np.ptp(y) > 0.15 * (layout.bottom - layout.top)
+    assert layout.holds(*layout.place([1, 4, 4], [1, 4, 6])).all()
+    assert colour_at(picture, x[0] + 1.2, layout.top + 1) == LIGHT.series[0]  # an arrowhead, wider than the line
+    assert colour_at(picture, x[0], layout.top - 6) == LIGHT.paper
+
+
 def test_many_categories_are_spread_over_pages_on_one_scale():
     names = [f"site {number}" for number in range(150)]
     layouts = lay_out(forest(names), 450, 600)
