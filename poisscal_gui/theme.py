@@ -103,7 +103,7 @@ QPushButton[role="link"]:disabled { color: $disabled; }
 QPushButton[role="tile"] { border-radius: 8px; padding: 0; }
 QPushButton[role="tile"]:hover { border-color: $accent; }
 QPushButton[role="fold"] { background: transparent; border: 1px solid transparent; border-top-color: $border;
-    border-radius: 0; padding: 7px 2px; font-weight: 600; text-align: left; }
+    border-radius: 0; padding: 7px 2px; font-weight: 600; text-align: left; outline: none; }
 QPushButton[role="fold"][first="true"] { border-top-color: transparent; }
 QPushButton[role="fold"]:hover { background: $accent_tint; }
 QPushButton[role="fold"]:focus { border-color: $accent; }
@@ -130,6 +130,7 @@ QCheckBox::indicator:unchecked, QRadioButton::indicator:unchecked, QAbstractItem
     width: 12px; height: 12px; background: $base; border: 1px solid $disabled; border-radius: 2px; }
 QRadioButton::indicator:unchecked { border-radius: 7px; }
 QScrollBar { background: transparent; border: none; }
+DocumentView QScrollBar { background: $base; }
 QScrollBar:vertical { width: 13px; }
 QScrollBar:horizontal { height: 13px; }
 QScrollBar::handle { background: $disabled; border-radius: 3px; margin: 3px; min-height: 28px; min-width: 28px; }

@@ -94,6 +94,11 @@ class _Grid(QTableView):
         self._heading_width = _measure(self._heading_font.toString())
         self._line = round(QFontMetricsF(self._font).height())
         self._strips = strips(table, self._width, self._heading_width)
+        self._middles: list[float] = []
+        self._blocks = [  # the width of each column's numbers, with their points in line
+            max((self._width(text) + pad for text, pad in zip(strip.texts, strip.pads, strict=True)), default=0)
+            for strip in self._strips
+        ]
         self._model = QStandardItemModel(len(table.rows), len(table.columns), self)
         self._described = False
         self.setModel(self._model)
@@ -123,6 +128,10 @@ class _Grid(QTableView):
         widths = [round(right) - round(left) for left, right in pairwise(edges)]
         for column, width in enumerate(widths):
             self.setColumnWidth(column, width)
+        self._middles = [
+            width - _PAD - max(self._blocks[column], *map(self._heading_width, self._lines(-1, column))) / 2
+            for column, width in enumerate(widths)
+        ]
         lines = [1] * rows
         for column, strip in enumerate(self._strips):
             if not strip.numeric:
@@ -154,9 +163,8 @@ class _Grid(QTableView):
     def paint_row(self, painter: QPainter, row: int, top: int, height: int, paper: str) -> None:
         """Row -1 is the headings."""
         look, current = theme.colours(), self.currentIndex()
-        measure = self._width if row >= 0 else self._heading_width
         for column in reversed(range(len(self._strips))):
-            strip, left, width = self._strips[column], self._left(column), self.columnWidth(column)
+            left, width = self._left(column), self.columnWidth(column)
             if left > self.width() or left + width < 0:
                 continue
             cell, lines = QRectF(left, top, width, height), self._lines(row, column)
@@ -170,9 +178,17 @@ class _Grid(QTableView):
             painter.setPen(QColor(look.muted if column == 0 and not self._headed else look.text))
             first = top + (5 if self._headed else 3) if row >= 0 else top + height - 6 - self._line * len(lines)
             for number, text in enumerate(lines):
-                pad = _PAD + (strip.pads[row] if row >= 0 else 0)
-                x = left + width - pad - measure(text) if strip.numeric else left + _PAD * (self._headed or column > 0)
-                painter.drawText(QPointF(x, first + number * self._line + painter.fontMetrics().ascent()), text)
+                baseline = first + number * self._line + painter.fontMetrics().ascent()
+                painter.drawText(QPointF(left + self.indent(row, column, text), baseline), text)
+
+    def indent(self, row: int, column: int, text: str) -> float:
+        """Where a line starts in its cell. Numbers, with their points in line, are centred under their heading."""
+        strip = self._strips[column]
+        if not strip.numeric:
+            return _PAD * (self._headed or column > 0)
+        if row < 0:
+            return self._middles[column] - self._heading_width(text) / 2
+        return self._middles[column] + self._blocks[column] / 2 - strip.pads[row] - self._width(text)
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
         super().scrollContentsBy(dx, dy)

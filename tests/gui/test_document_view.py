@@ -187,6 +187,15 @@ def test_statistics_have_tooltips_and_text_is_never_markup(view):
     }
 
 
+def test_numbers_have_their_points_in_line_and_stand_under_the_middle_of_their_heading(view):
+    rows = (("a", Number(166.1)), ("b", Number(0.007605)))
+    view.set_sections([Section("tests", "Tests", (Table("Tests", (Column("Term"), Column("F")), rows),))])
+    grid = grids(view)["Tests"]
+    large, small = grid.indent(0, 1, "166.1"), grid.indent(1, 1, "0.007605")
+    assert large + grid._width("166") == pytest.approx(small + grid._width("0"))
+    assert grid.indent(-1, 1, "F") + 4 == pytest.approx((large + small + grid._width("0.007605")) / 2, abs=3)
+
+
 def test_a_table_copies_as_html_and_as_text(view, qtbot):
     qtbot.keyClick(grids(view)["Rates"], Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
     data = QApplication.clipboard().mimeData()
