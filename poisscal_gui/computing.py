@@ -53,6 +53,10 @@ class Result:
     def verifiable(self) -> bool:
         return bool(self.analysis and self.record)
 
+    @property
+    def lacks_verdict(self) -> bool:
+        return bool(self.analysis and self.record and self.analysis.verification is None)
+
 
 class Run:
     """One analysis, taken a stage further by each job, so that the main table need not wait for the rest."""

@@ -1,6 +1,6 @@
 """The changes that the user can make to the project, each one step of undo."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -11,6 +11,7 @@ from poisscal_engine.notices import Remedy
 from poisscal_engine.phrases import quoted
 from poisscal_engine.project import PredictionCheck, Project
 from poisscal_engine.project.inputs import Spec, step_files
+from poisscal_gui.data import named_apart
 from poisscal_gui.history import History
 
 
@@ -34,6 +35,14 @@ class Edits:
         if isinstance(spec, AnalysisSpec) and isinstance(before, AnalysisSpec):
             spec = _without_leftovers(spec, before)
         self._commit(project.with_analysis(self._history.name, spec), description)
+
+    def use_file(self, part: str, field: str, file: Source) -> None:
+        """Name a further file in one field. What the steps, other fields and other analyses read stays as it is."""
+        project, spec = self._history.project, self.spec
+        released = replace(spec, **{part: replace(getattr(spec, part), **{field: None})})
+        used = _named_files(project.steps, {**project.analyses, self._history.name: released}.values())
+        file = named_apart(file, {other.name for other in project.sources[1:] if other != file} & used)
+        self.change(part, {field: file.name}, f"Use the file {quoted(file.name)}", file)
 
     def remedy(self, remedy: Remedy) -> None:
         """Make the change that a notice offers."""
@@ -76,12 +85,17 @@ class Edits:
 
     def _commit(self, project: Project, description: str, name: str | None = None) -> None:
         """A further file that nothing names any more goes too, so that it is not passed on in the saved project."""
-        named: set[str | None] = set(step_files(project.steps))
-        for spec in project.analyses.values():
-            if isinstance(spec, AnalysisSpec):
-                named |= {spec.calibration.second_file, spec.answers.predict_table}
+        named = _named_files(project.steps, project.analyses.values())
         others = [source for source in project.sources[1:] if source.name in named]
         self._history.edit(project.with_data((project.sources[0], *others), project.steps), description, name)
+
+
+def _named_files(steps: Sequence[Step], specs: Iterable[Spec]) -> set[str | None]:
+    named: set[str | None] = set(step_files(steps))
+    for spec in specs:
+        if isinstance(spec, AnalysisSpec):
+            named |= {spec.calibration.second_file, spec.answers.predict_table}
+    return named
 
 
 def _without_leftovers(spec: AnalysisSpec, before: AnalysisSpec) -> AnalysisSpec:

@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from poisscal_engine.analysis import Analysis
 from poisscal_engine.errors import PoisscalError
 from poisscal_engine.project import PredictionCheck
-from poisscal_engine.project.inputs import Inputs, Spec
+from poisscal_engine.project.inputs import Inputs, Spec, step_files
 from poisscal_gui import settings
 from poisscal_gui.computing import Data, Result, Run, prepare_data, unverified, verified
 from poisscal_gui.history import History
@@ -32,7 +32,10 @@ def is_complete(spec: Spec) -> bool:
 
 
 class Live(QObject):
-    """Runs whatever the analysis in view still lacks, and drops work that an edit has superseded."""
+    """Runs whatever the analysis in view still lacks, and drops work that an edit has superseded.
+
+    Verification may take an hour, so it carries on while other analyses are in view.
+    """
 
     changed = Signal()
 
@@ -45,6 +48,7 @@ class Live(QObject):
         self._names: set[str] = set()
         self._in_view: tuple[str, Inputs] | None = None
         self._previous: Analysis | None = None
+        self._with_r: tuple[Inputs, int | None] | None = None  # what R was last given, and the size of the sample
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
         self._pause.timeout.connect(self._analyse)
         self._verify_pause = QTimer(self, singleShot=True, interval=VERIFY_MILLISECONDS)
@@ -63,8 +67,13 @@ class Live(QObject):
 
     @property
     def verifying(self) -> bool:
-        """Whether a verdict is on its way."""
-        return self._verify_pause.isActive() or self._jobs.busy(VERIFY)
+        """Whether a verdict on the analysis in view is on its way."""
+        return self._verify_pause.isActive() or self._history.name in self.awaiting_verdict
+
+    @property
+    def awaiting_verdict(self) -> list[str]:
+        """The analyses that R is working on: one, and any copies of it."""
+        return self._lacking_verdict(self._with_r[0]) if self._with_r and self._jobs.busy(VERIFY) else []
 
     def retry(self) -> None:
         """Run again what was cancelled or failed."""
@@ -79,13 +88,20 @@ class Live(QObject):
         self._verify_pause.stop()
         if not (self.result and self.result.verifiable and self.data and self.data.prepared):
             return
+        if self.verifying and self._with_r == (self.result.inputs, sample_clusters):
+            return
         project, name, result = self._history.project, self._history.name, unverified(self.result)
         work = partial(verified, project, name, self.data.prepared, result, sample_clusters, settings.load().r_home)
 
-        def stopped(_error: PoisscalError) -> None:
-            self._file(name, replace(result, verify_stopped=True))
+        def done(checked: Result) -> None:
+            self._record(self._lacking_verdict(result.inputs), checked)
 
-        self._jobs.start(VERIFY, work, partial(self._record, name), stopped, message="Verifying with R…")
+        def stopped(_error: PoisscalError) -> None:
+            self.results |= dict.fromkeys(self._lacking_verdict(result.inputs), replace(result, verify_stopped=True))
+            self.changed.emit()
+
+        self._with_r = result.inputs, sample_clusters
+        self._jobs.start(VERIFY, work, done, stopped, message="Verifying with R…")
         self._file(name, result)
 
     def forget_verdicts(self) -> None:
@@ -99,11 +115,15 @@ class Live(QObject):
         self._plan_verification()
         self.changed.emit()
 
+    def _lacking_verdict(self, inputs: Inputs) -> list[str]:
+        return [name for name, result in self.results.items() if result.inputs == inputs and result.lacks_verdict]
+
     def _plan_verification(self) -> None:
+        """It waits its turn: only the user takes R away from another analysis."""
         result = self.result
-        due = result and result.verifiable and result.analysis and result.analysis.verification is None
-        cheap = result and not result.verify_stopped and result.verify_seconds <= CHEAP_SECONDS
-        if due and cheap and settings.load().verify_automatically and not self.verifying:
+        due = result and result.lacks_verdict and not result.verify_stopped and result.verify_seconds <= CHEAP_SECONDS
+        free = not self._verify_pause.isActive() and not self._jobs.busy(VERIFY)
+        if due and free and settings.load().verify_automatically:
             self._verify_pause.start()
 
     def cancel(self) -> None:
@@ -118,7 +138,9 @@ class Live(QObject):
         project, name = self._history.project, self._history.name
         if self.result and self.result.analysis:
             self._previous = self.result.analysis
-        data_inputs = self._history.beginnings, project.sources, project.steps  # other work is always computed afresh
+        stepped = step_files(project.steps)
+        sources = [source for place, source in enumerate(project.sources) if place == 0 or source.name in stepped]
+        data_inputs = self._history.beginnings, sources, project.steps  # other work is always computed afresh
         if data_inputs != self._data_inputs:
             self._data_inputs = data_inputs
             self.data, self.results, self._previous, self._in_view = None, {}, None, None
@@ -134,11 +156,12 @@ class Live(QObject):
             if result.inputs == inputs[each] and (owner == each or each not in self._names)
         }
         self._names = set(inputs)
+        if not self.awaiting_verdict:
+            self._jobs.drop(VERIFY)
         in_view = (name, inputs[name]) if name in inputs else None
         if in_view is None or in_view != self._in_view:
             self._in_view = in_view
             self._jobs.drop(ANALYSE)
-            self._jobs.drop(VERIFY)
             self._verify_pause.stop()
             self._pause.stop()
             if self._needs_analysis():
@@ -168,7 +191,7 @@ class Live(QObject):
     def _continue(self, name: str, run: Run, message: str) -> None:
         def reached(result: Result) -> None:
             if result.record:
-                self._record(name, replace(result, discrepancy=self._history.project.discrepancy(result.record)))
+                self._record([name], replace(result, discrepancy=self._history.project.discrepancy(result.record)))
             else:
                 self._continue(name, run, "Working out the rest…")
                 self._file(name, result)
@@ -182,8 +205,8 @@ class Live(QObject):
         self.results[name] = result
         self.changed.emit()
 
-    def _record(self, name: str, result: Result) -> None:
+    def _record(self, names: list[str], result: Result) -> None:
         assert result.record
-        self.results[name] = result
+        self.results |= dict.fromkeys(names, result)
         self._plan_verification()
         self._history.note(self._history.project.with_result(result.record))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 
-from poisscal_engine.phrases import counted
+from poisscal_engine.phrases import counted, quoted
 from poisscal_engine.report.sections.verification import verdict_banner
 from poisscal_gui import files, settings
 from poisscal_gui.live import CHEAP_SECONDS, Live
@@ -35,7 +35,9 @@ class Badge(Button):
         text, detail = f"{MARKS[banner.tone]}  {banner.headline}", banner.detail
         if live.verifying:
             text, detail = "…  Verifying with R", "R's geepack is refitting the model."
-        elif result and result.verifiable and not verification and result.verify_seconds > CHEAP_SECONDS:
+        elif result and result.lacks_verdict and live.awaiting_verdict:
+            text, detail = f"{text}: R is busy", f"R is verifying {quoted(live.awaiting_verdict[0])}."
+        elif result and result.lacks_verdict and result.verify_seconds > CHEAP_SECONDS:
             text += f": R needs {wait_in_words(result.verify_seconds)}"
         self.setText(literal(text))
         described(styled(self, banner.tone, "tone"), f"Verification: {text[3:]}", detail, "verification")
@@ -82,9 +84,10 @@ class Verifying(QWidget):
         result = self._live.result
         ready = bool(result and result.verifiable)
         self.verify.setEnabled(ready)
-        self.wait.setText(
-            f"Takes {wait_in_words(result.verify_seconds)}." if result and ready else "Needs a fitted model."
-        )
+        wait = f"Takes {wait_in_words(result.verify_seconds)}." if result and ready else "Needs a fitted model."
+        if ready and self._live.awaiting_verdict and not self._live.verifying:
+            wait += f" It stops the verification of {quoted(self._live.awaiting_verdict[0])}."
+        self.wait.setText(wait)
         clusters = len(result.analysis.fit.design.clusters) if result and result.analysis and ready else 0
         slow = bool(result and result.verify_seconds > CHEAP_SECONDS and clusters > FEWEST_SAMPLED)
         for widget in (self.verify_sample, self.sample):

@@ -182,7 +182,7 @@ class Workspace(QSplitter):
     def _use_file(self, part: str, field: str, asked_for: object, source: Source) -> None:
         if asked_for == self._in_view():
             self._section_to_show = SHOWN_IN.get(field, "")
-            self.edits.change(part, {field: source.name}, f"Use the file {quoted(source.name)}", source)
+            self.edits.use_file(part, field, source)
 
     def _remedy(self, remedy: Remedy) -> None:
         if remedy is states.RETRY:

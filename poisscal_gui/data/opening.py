@@ -1,6 +1,7 @@
 """Open a file or the clipboard, asking only if there is something to settle."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtGui import QGuiApplication
@@ -52,3 +53,10 @@ def preview(parent: QWidget, jobs: Jobs, source: Source, done: Callable[[Source]
     dialog = ImportDialog(source, jobs, parent)
     dialog.accepted.connect(lambda: done(dialog.source))
     dialog.open()
+
+
+def named_apart(source: Source, taken: Collection[str]) -> Source:
+    """Files are known by name, so a different file must not take the name of one that something else uses."""
+    while source.name in taken:
+        source = replace(source, name=f"another {source.name}")
+    return source

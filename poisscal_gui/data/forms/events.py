@@ -1,6 +1,5 @@
 """The form for counting an event file into a subject file."""
 
-from dataclasses import replace
 from functools import partial
 
 from poisscal_engine.data import Source, describe_columns, read
@@ -10,7 +9,7 @@ from poisscal_gui import files
 from poisscal_gui.data.controls import Choice
 from poisscal_gui.data.forms.base import LANE, Columns, Form
 from poisscal_gui.data.forms.conditions import Conditions
-from poisscal_gui.data.opening import FILE_FILTER, open_source, preview
+from poisscal_gui.data.opening import FILE_FILTER, named_apart, open_source, preview
 from poisscal_gui.widgets import button, column, label, row
 
 
@@ -73,12 +72,9 @@ class EventsForm(Form):
             preview(self, self.setting.jobs, self._source, self._use)
 
     def _adopt(self, source: Source) -> None:
-        """Files are known by name, so a different file must not take the name of one that something else uses."""
         main, *others = self.setting.sources
         taken = {main.name, *(one.name for one in others if one != source and one.name != self._given.source)}
-        while source.name in taken:
-            source = replace(source, name=f"another {source.name}")
-        self._use(source)
+        self._use(named_apart(source, taken))
 
     def _use(self, source: Source) -> None:
         self.setting.jobs.start(
