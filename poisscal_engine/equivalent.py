@@ -12,7 +12,7 @@ import msgspec
 
 from poisscal_engine.analysis import AnalysisSpec
 from poisscal_engine.cli import answer_options, calibrate, calibration_options, model_options, read_options
-from poisscal_engine.data import ReadOptions, Source, Step, steps_json
+from poisscal_engine.data import Source, Step, steps_json
 from poisscal_engine.design.terms import format_terms
 from poisscal_engine.errors import OutputError
 from poisscal_engine.files import write_bytes
@@ -69,10 +69,8 @@ def equivalent(project: Project, name: str) -> Equivalent:
     if steps:
         files[STEPS_FILE] = steps_json(steps).encode()
     python = "\n".join(_python(main, others, steps, spec)) + "\n"
-    if any(other.options != ReadOptions() or other.name != known_as for known_as, other in others.items()):
-        note = (
-            "The command line cannot read a further file as this project does, so the command runs the saved project."
-        )
+    if any(other.name != known_as for known_as, other in others.items()):
+        note = "A further file cannot be written under its name in this project, so the command runs the saved project."
         arguments = ("poisscal", "run", project.title + EXTENSION, f"--analysis={name}")
         return Equivalent(arguments, python, files, note)
     return Equivalent(tuple(_arguments(main, others, steps, spec)), python, files)
@@ -108,6 +106,9 @@ def _arguments(main: Source, others: Mapping[str, Source], steps: Sequence[Step]
     if steps:
         yield f"--steps={STEPS_FILE}"
     yield from (f"--with={name}" for name in step_files(steps) if name in others)
+    for name, other in others.items():
+        if flags := read_options.to_arguments(other.options):
+            yield from (f"--for={name}", *flags)
 
 
 def _for_powershell(word: str) -> str:

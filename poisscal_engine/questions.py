@@ -11,15 +11,20 @@ import pandas as pd
 
 from poisscal_engine.errors import DataError
 from poisscal_engine.notices import Notice, Remedy
-from poisscal_engine.spec import ModelSpec
 
 
 @dataclass(frozen=True, eq=False)
 class Question:
-    """`labels_ok` means that the text is sound as a label, such as an id, and in doubt only as a quantity."""
+    """`labels_ok` means that the text is sound as a label, such as an id, and in doubt only as a quantity.
+
+    `no_ids` are labels, such as NA, that may stand for no cluster or visit at all. They matter in those roles alone,
+    and are asked about after any question in `first`.
+    """
 
     notice: Notice
     labels_ok: bool = False
+    no_ids: tuple[str, ...] = ()
+    first: "Question | None" = None
 
     def error(self) -> DataError:
         return DataError(self.notice.message, code=self.notice.code, remedies=self.notice.remedies)
@@ -54,15 +59,16 @@ def open_questions(table: pd.DataFrame) -> tuple[Notice, ...]:
 def settled(column: pd.Series, *, as_labels: bool = False) -> pd.Series:
     """The column, if nothing about it is in doubt."""
     question = question_of(column)
+    if question and question.no_ids:
+        question = question.first
     if question and not (as_labels and question.labels_ok):
         raise question.error()
     return column
 
 
-def require_settled(table: pd.DataFrame, spec: ModelSpec) -> None:
-    """Raise the question of the first column that the model uses and that is in doubt."""
-    categories = {*spec.categorical, *spec.reference}
-    quantities = {spec.count, spec.exposure, spec.weights} | (set(spec.predictors) - categories)
-    for name in spec.columns:
-        if name in table.columns and isinstance(column := table[name], pd.Series):
-            settled(column, as_labels=name not in quantities)
+def settled_ids(column: pd.Series) -> pd.Series:
+    """The column, if it can be trusted to name clusters or visits."""
+    question = question_of(settled(column, as_labels=True))
+    if question and question.no_ids and column.isin(question.no_ids).any():
+        raise question.error()
+    return column

@@ -3,7 +3,8 @@
 import argparse
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, get_args
 
 import msgspec
@@ -11,10 +12,12 @@ import msgspec
 from poisscal_engine.data import ReadOptions, Source, Step, load_steps
 from poisscal_engine.data.formats.delimited import SEPARATORS
 from poisscal_engine.data.source import DateOrder, Kind
+from poisscal_engine.errors import DataError
 from poisscal_engine.notices import Remedy
+from poisscal_engine.phrases import quoted
 
 _WORDS = {"separator": SEPARATORS, "decimal": {".": "point", ",": "comma"}}
-_REPEATED: dict[str, Any] = {"action": "append"}
+_REPEATED = ("missing", "missing_in", "keep_labels", "types", "case")
 
 
 def _pair(text: str) -> tuple[str, str]:
@@ -24,6 +27,16 @@ def _pair(text: str) -> tuple[str, str]:
     return re.sub(r"\\([\\=])", r"\1", pair[1]), pair[2]
 
 
+def _pair_from(*choices: str) -> Callable[[str], tuple[str, str]]:
+    def pair(text: str) -> tuple[str, str]:
+        if (found := _pair(text))[1] not in choices:
+            raise argparse.ArgumentTypeError(f"after the '=', give one of {', '.join(choices)}")
+        return found
+
+    return pair
+
+
+_KIND, _CASE = _pair_from(*get_args(Kind)), _pair_from("merge", "keep")
 _FLAGS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "sheet": ("--sheet", "the workbook's sheet", {"metavar": "NAME"}),
     "encoding": ("--encoding", "such as utf-8, cp1252 or shift_jis", {"metavar": "NAME"}),
@@ -32,35 +45,47 @@ _FLAGS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "first_row": ("--first-row", "the first row of data", {"type": int, "metavar": "N"}),
     "footer_rows": ("--footer-rows", "how many filled rows at the end are not data", {"type": int, "metavar": "N"}),
     "totals": ("--totals", "what to do with rows that look like totals", {"choices": ("drop", "keep")}),
-    "fill_short_rows": (
-        "--fill-short-rows",
-        "treat cells absent from a row's end as missing",
-        {"action": "store_true"},
-    ),
+    "fill_short_rows": ("--fill-short-rows", "treat cells absent from a row's end as missing", {"nargs": 0}),
     "decimal": ("--decimal", "the decimal mark", {"choices": ("point", "comma", ".", ","), "metavar": "point|comma"}),
     "date_order": ("--date-order", "the order in a date such as 03/04/2020", {"choices": get_args(DateOrder)}),
-    "missing": ("--missing", "a code for a missing value, in any column", _REPEATED | {"metavar": "CODE"}),
-    "missing_in": ("--missing-in", "the same, in one column", _REPEATED | {"type": _pair, "metavar": "COL=CODE"}),
-    "types": ("--type", f"{', '.join(get_args(Kind))}", _REPEATED | {"type": _pair, "metavar": "COL=TYPE"}),
-    "case": ("--case", "merge or keep levels that differ by case", _REPEATED | {"type": _pair, "metavar": "COL=merge"}),
+    "missing": ("--missing", "a code for a missing value, in any column", {"metavar": "CODE"}),
+    "missing_in": ("--missing-in", "the same, in one column", {"type": _pair, "metavar": "COL=CODE"}),
+    "keep_labels": ("--keep-labels", "a column in which NA and the like are labels", {"metavar": "COL"}),
+    "types": ("--type", f"{', '.join(get_args(Kind))}", {"type": _KIND, "metavar": "COL=TYPE"}),
+    "case": ("--case", "merge or keep levels that differ by case", {"type": _CASE, "metavar": "COL=merge"}),
 }
+
+
+class _ForFile(argparse.Action):
+    """Keeps a reading flag under the file that the last --for named, or under None for the main file."""
+
+    def __call__(self, parser: Any, args: argparse.Namespace, value: Any, flag: str | None = None) -> None:
+        args.reading = (*args.reading, (args.reading_for, self.dest, True if self.nargs == 0 else value))
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("reading and preparing the data")
+    parser.set_defaults(reading=())
     for field, (flag, text, settings) in _FLAGS.items():
-        group.add_argument(flag, dest=f"read_{field}", default=None, help=text, **settings)
+        group.add_argument(flag, dest=field, action=_ForFile, default=argparse.SUPPRESS, help=text, **settings)
     group.add_argument("--catalogue", metavar="FILE", help="the SAS catalogue that holds the value labels")
     group.add_argument("--steps", metavar="FILE", help="preparation steps, as JSON")
     group.add_argument(
         "--with", dest="others", action="append", default=[], metavar="FILE", help="a further file that a step names"
     )
+    group.add_argument(
+        "--for", dest="reading_for", metavar="FILE", help="the further file that the reading flags after this concern"
+    )
 
 
-def from_arguments(args: argparse.Namespace) -> ReadOptions:
-    given = {field: value for field in _FLAGS if (value := getattr(args, f"read_{field}")) is not None}
+def from_arguments(args: argparse.Namespace, further_file: str | None = None) -> ReadOptions:
+    given: dict[str, Any] = {}
+    for path, field, value in args.reading:
+        if _same(path, further_file):
+            given[field] = [*given.get(field, ()), value] if field in _REPEATED else value
     for field in _WORDS.keys() & given.keys():
-        given[field] = {word: sign for sign, word in _WORDS[field].items()}.get(given[field], given[field])
+        signs = {word: sign for sign, word in _WORDS[field].items()} | {r"\t": "\t"}
+        given[field] = signs.get(given[field], given[field])
     codes: dict[str, list[str]] = {}
     for name, code in given.get("missing_in", ()):
         codes.setdefault(name, []).append(code)
@@ -68,14 +93,28 @@ def from_arguments(args: argparse.Namespace) -> ReadOptions:
     return ReadOptions().changed(**given | by_column | {"missing_in": codes})
 
 
-def inputs(args: argparse.Namespace, path: str) -> tuple[Source, tuple[Step, ...], tuple[Source, ...]]:
-    """The arguments of `data.prepare`."""
+def inputs(
+    args: argparse.Namespace, path: str, second_files: Sequence[str] = ()
+) -> tuple[Source, tuple[Step, ...], tuple[Source, ...]]:
+    """The arguments of `data.prepare`. `second_files` are any others that the command reads."""
+    for named, _, _ in args.reading:
+        if named and not any(_same(named, other) for other in (*args.others, *second_files)):
+            message = f"--for names {quoted(named)}, which is not a further file of this command. Check the name."
+            raise DataError(f"{message} The main file's flags go before any --for.", code="bad_choice")
     steps = load_steps(args.steps) if args.steps else ()
-    return (
-        Source.from_path(path, from_arguments(args), args.catalogue),
-        steps,
-        tuple(map(Source.from_path, args.others)),
-    )
+    others = tuple(further(args, other) for other in args.others)
+    if unused := [other.name for other in others if not any(other.name in step.sources for step in steps)]:
+        message = f"No step names {quoted(unused[0])}, so --with would have no effect. Give its step with --steps."
+        raise DataError(message, code="bad_choice")
+    return Source.from_path(path, from_arguments(args), args.catalogue), steps, others
+
+
+def further(args: argparse.Namespace, path: str) -> Source:
+    return Source.from_path(path, from_arguments(args, path))
+
+
+def _same(one: str | None, other: str | None) -> bool:
+    return Path(one).resolve() == Path(other).resolve() if one and other else not (one or other)
 
 
 def to_arguments(options: ReadOptions) -> list[str]:

@@ -7,7 +7,7 @@ from poisscal_engine.data.reading import Reading, read, read_table
 from poisscal_engine.data.source import ReadOptions, Source
 from poisscal_engine.data.steps import Step, load_steps, steps_json
 from poisscal_engine.data.summary import ColumnSummary, describe_columns
-from poisscal_engine.questions import Question, open_questions, question_of, require_settled
+from poisscal_engine.questions import Question, open_questions, question_of
 
 __all__ = [
     "EXTENSIONS",
@@ -29,6 +29,5 @@ __all__ = [
     "question_of",
     "read",
     "read_table",
-    "require_settled",
     "steps_json",
 ]

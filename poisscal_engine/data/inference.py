@@ -16,11 +16,13 @@ from poisscal_engine.data.source import DateOrder, Decimal, Kind, ReadOptions
 from poisscal_engine.labels import label
 from poisscal_engine.notices import Notice, Remedy
 from poisscal_engine.phrases import SHOWN, listed, named_rows, quoted
-from poisscal_engine.questions import Question, choice, reading_notice, with_question
+from poisscal_engine.questions import Question, choice, question_of, reading_notice, with_question
 
 _FEW_LEVELS = 12  # up to this many values such as '10 mg' are taken for categories
 _MOST_CODES = 30  # that one answer offers to treat as missing
-_NO_VALUE = r"(?i:na|nan|n/a|#n/a|null)"
+_SHORTENED = r"[1-9](?:[.,]\d{1,5})?E\+1[1-9]"  # as Excel saves a number of 12 digits or more
+_NO_VALUE = r"(?i:na|nan|n/a|#n/a|null|<na>)"
+_NO_ID = rf"{_NO_VALUE}|(?i:missing|unknown)|[-–—?]+"
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,12 @@ class TextColumn:
         if not declared and every(cells, r"[1-9]\d*\.[1-9]\d*") and (twins := _twin_codes(cells)):
             message = f"holds both {twins}, which are one number but may be different codes."
             return self._ask("codes_or_numbers", message, self._type_choice("number"))
+        if not declared and not self.workbook and _shortened(cells):
+            message = (
+                f"has {self._where(matches(cells, _SHORTENED))}, as a spreadsheet shortens long numbers. If they are "
+                "ids, different ones now look alike: save the file again with the column formatted as text."
+            )
+            return self._ask("shortened_numbers", message, self._type_choice("number"))
         return replace(self._parsed(cells, marks[0]), shown={"decimal": marks[0]})
 
     def _parsed(self, cells: Cells, mark: Decimal) -> Typed:
@@ -163,11 +171,28 @@ class TextColumn:
             if answer is None:
                 return self._ask_case(codes, levels, usual)
             levels = usual
+        values = in_natural_order(codes, levels)
+        doubtful = matches(levels, _NO_ID)
+        if self.name in self.options.keep_labels or not doubtful.any():
+            return Typed(values)
         notices = []
         if blanks := levels.filter(matches(levels, _NO_VALUE)).to_pylist():
             message = f"In {quoted(self.name)}, {_quoted(blanks)} is kept as a label, not as a missing value."
-            notices.append(reading_notice("label_kept", message, self._missing_choice(blanks), warn=True))
-        return Typed(in_natural_order(codes, levels), None, tuple(notices))
+            notices.append(reading_notice("label_kept", message, *self._label_choices(blanks), warn=True))
+        return Typed(with_question(values, self._ask_ids(codes, levels, doubtful)), None, tuple(notices))
+
+    def _ask_ids(self, codes: Codes, levels: Cells, doubtful: Mask) -> Question | None:
+        """Rows with no id would make one large cluster. Beside EU and APAC, though, NA is a label like the others."""
+        if 2 * matches(levels.filter(~doubtful), "[A-Z]{2,5}").sum() > np.sum(~doubtful):
+            doubtful = doubtful & ~matches(levels, "NA")
+        if not (words := levels.filter(doubtful).to_pylist()):
+            return None
+        message = (
+            f"Column {quoted(self.name)} has {self._where(np.append(doubtful, False)[codes])}, which would be taken "
+            "for a cluster or visit of that name. Say whether it is a label or a missing value."
+        )
+        notice = reading_notice("label_or_missing", message, *self._label_choices(words), warn=True)
+        return Question(notice, labels_ok=True, no_ids=tuple(words))
 
     def _ask_case(self, codes: Codes, levels: Cells, usual: Cells) -> Typed:
         rare = np.append(pc.not_equal(levels, usual).to_numpy(), False)[codes]
@@ -205,9 +230,9 @@ class TextColumn:
         if text and text.question:
             return text
         question = Question(notice, labels_ok)
-        return Typed(
-            with_question(text.values if text else in_natural_order(*distinct(self.cells)), question), question
-        )
+        values = text.values if text else in_natural_order(*distinct(self.cells))
+        ids = question_of(values.dtype)
+        return Typed(with_question(values, replace(ids, first=question) if ids else question), question)
 
     def _where(self, rows: Mask) -> str:
         """'“n/a” and “<5” in rows 3 and 9'."""
@@ -223,6 +248,10 @@ class TextColumn:
         possible = self.options.types.get(self.name) != "number" and numbers.without_unit(levels)
         return [self._type_choice("number")] if possible else []
 
+    def _label_choices(self, words: Sequence[str]) -> tuple[Remedy, Remedy]:
+        text = f"Keep {quoted(words[0]) if len(words) == 1 else 'them'} as written"
+        return self._missing_choice(words), choice(text, keep_labels=(*self.options.keep_labels, self.name))
+
     def _missing_choice(self, codes: Sequence[str]) -> Remedy:
         known = self.options.missing_in
         text = f"Treat {quoted(codes[0]) if len(codes) == 1 else 'them'} as missing"
@@ -231,6 +260,10 @@ class TextColumn:
 
 def _folded(levels: Cells) -> Cells:
     return pc.replace_substring_regex(pc.utf8_rtrim(pc.utf8_lower(normalised(levels, "NFKC")), "."), r"\s\s+", " ")
+
+
+def _shortened(cells: Cells) -> bool:
+    return every(cells, f"{_SHORTENED}|{numbers.WHOLE}") and bool(matches(cells, _SHORTENED).any())
 
 
 def _twin_codes(cells: Cells) -> str | None:

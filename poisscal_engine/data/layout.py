@@ -20,6 +20,10 @@ from poisscal_engine.questions import choice, reading_notice
 
 _VALUE = f"{numbers.ANY}|{dates.ANY}"
 _TOTAL = r"(?i:(?:.* )?(?:sub-?)?totals?(?: ?[:(].*)?|sum|summe|gesamt|totaal|totale)"
+_AVERAGE = r"(?i:(?:mean|average|median|overall|all)(?: ?[:(].*)?)"
+_SUMMARY = (
+    rf"{_TOTAL}|{_AVERAGE}|(?i:(?:min|max)(?:imum)?|n|count|range|var(?:iance)?|s\.?[de]\.?|st(?:d|dev|andard)\b.*)"
+)
 _MOST_NOTES = 30
 
 
@@ -61,6 +65,7 @@ def find_body(grid: Grid, options: ReadOptions) -> Body:
     header = _find_header(grid, rows[:SAMPLE]) if options.header_row is None else options.header_row - 1
     first = max(header + 1, (options.first_row or 0) - 1)
     above, rows = rows[(rows < first) & (rows != header)], rows[rows >= first]
+    rows, repeats = _without_repeated_header(grid, header, rows)
     footer = _count_notes(grid, rows, filled) if options.footer_rows is None else options.footer_rows
     rows, below = np.split(rows, [max(len(rows) - footer, 0)])
     if not len(rows):
@@ -76,6 +81,9 @@ def find_body(grid: Grid, options: ReadOptions) -> Body:
 
     if len(above):
         notices.append(reading_notice("title_rows", f"Left out above the data: {_quoted_rows(grid, above)}."))
+    if len(repeats):
+        message = f"Left out for repeating the columns' names: {_file_rows(repeats)} of the file."
+        notices.append(reading_notice("repeated_header", message))
     if len(below):
         message = f"Left out under the data: {_quoted_rows(grid, below)}."
         notices.append(reading_notice("footer_rows", message, choice("They are data", footer_rows=0)))
@@ -132,6 +140,18 @@ def _find_header(grid: Grid, rows: Codes) -> int:
     return int(rows[first])
 
 
+def _without_repeated_header(grid: Grid, header: int, rows: Codes) -> tuple[Codes, Codes]:
+    """The other rows, and those that repeat the header, as where files were joined or its cells are merged down."""
+    titles = grid.rows(header, header + 1)[0] if 0 <= header < len(grid.columns[0]) else ()
+    if sum(map(bool, titles)) < 2 or matches(text_cells(titles), _VALUE).all():
+        return rows, rows[:0]
+    same = np.ones(len(rows), bool)
+    for cells, title in zip(grid.columns, titles, strict=True):
+        if same.any():
+            same &= pc.equal(cells, title).to_numpy()[rows]
+    return (rows[~same] if same.any() else rows), rows[same]
+
+
 def _count_notes(grid: Grid, rows: Codes, filled: Codes) -> int:
     """Notes end the file, fill few cells, and hold no number or date, nor any value from higher in their column."""
     width = filled[rows].max(initial=0)
@@ -161,9 +181,10 @@ def _check_widths(grid: Grid, header: int, rows: Codes, width: int, options: Rea
     named = widths[header] if header >= 0 else width
     if width > named:
         spilt = np.any([pc.not_equal(cells.take(rows), "").to_numpy() for cells in grid.columns[named:width]], axis=0)
+        in_r = " From R, save with row.names = FALSE." if spilt.all() else ""
         raise DataError(
             f"The file names {counted(named, 'column')}, but has more cells than that in {_file_rows(rows[spilt])}. "
-            "Put quotes round any value that contains the separator, or add the missing name to the header.",
+            f"Put quotes round any value that contains the separator, or add the missing name to the header.{in_r}",
             code="long_rows",
         )
     if not options.fill_short_rows and (short := widths[rows] < width).any():
@@ -203,7 +224,19 @@ def _without_named_totals(body: Body, options: ReadOptions) -> Body:
         if named.any() and (place == 0 or matches(cells, _TOTAL).mean() < 0.2 or named.sum() == 1 == named[-1]):
             totals[start:] |= named
             word = cells[start + int(named.argmax())].as_py()
+    first = next(iter(body.columns.values()))
+    if summaries := _count_summaries(first):
+        totals[-summaries:], word = True, first[len(first) - summaries].as_py()
     return body.without_totals(totals, options, f"a cell reads {quoted(word)}") if totals.any() else body
+
+
+def _count_summaries(cells: Cells) -> int:
+    """How many rows at the end are named as 'Mean' and 'SD' are, with words that no row of data has."""
+    count = int(np.cumprod(matches(cells[-_MOST_NOTES:], _SUMMARY)[::-1]).sum())
+    names = cells[len(cells) - count :]
+    if not matches(names, _AVERAGE).any() or pc.sum(pc.is_in(cells, names)).as_py() > len(pc.unique(names)):
+        return 0
+    return count
 
 
 def _file_rows(rows: Codes) -> str:

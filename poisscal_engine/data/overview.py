@@ -35,7 +35,13 @@ def flow_section(prepared: Prepared, design: "Design | None" = None) -> Section:
             reason = f"Excluded: {exclusion.reason} ({named_rows(prepared.table, exclusion.rows)})"
             lines.append((reason, _count(-len(exclusion.rows)), _count(left)))
         lines.append(("Rows used", "", _count(left)))
-    columns = (Column("Stage"), Column("Change", "Rows gained or lost."), Column("Rows", "Rows after this stage."))
+    columns: tuple[Column, ...] = (
+        Column("Stage"),
+        Column("Change", "Rows gained or lost."),
+        Column("Rows", "Rows after this stage."),
+    )
+    if not any(change for _, change, _ in lines):
+        columns, lines = columns[::2], [line[::2] for line in lines]
     return Section("flow", "From rows read to rows used", (Table("", columns, tuple(lines)), *prepared.notices))
 
 

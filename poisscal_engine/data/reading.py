@@ -16,6 +16,7 @@ from poisscal_engine.data.inference import TextColumn, Typed
 from poisscal_engine.data.layout import Body, find_body, summed_column, unique_names
 from poisscal_engine.data.source import ReadOptions, Source, check_size
 from poisscal_engine.data.stored import type_stored
+from poisscal_engine.data.suspects import suspected_codes
 from poisscal_engine.errors import DataError
 from poisscal_engine.notices import Notice
 from poisscal_engine.parallel import map_blocks
@@ -53,6 +54,7 @@ class Reading:
             ("Decimal mark", options.decimal and {".": "point", ",": "comma"}[options.decimal]),
             ("Dates", options.date_order and ORDER_NAMES[options.date_order]),
             ("Missing codes", options.missing),
+            ("Labels kept as written in", options.keep_labels),
             *((f"{what} {quoted(name)}", value) for what, chosen in by_column for name, value in chosen.items()),
         ]
         return tuple(
@@ -100,7 +102,8 @@ def _interpret(source: Source, content: Grid | list[Stored], progress: Progress)
         progress(f"Reading column {title}")
         typed[title] = type_stored(replace(column, name=title), source.options)
     descriptions = {title: column.description for title, column in zip(names, content, strict=True)}
-    return Reading(_table(typed), name, source.options, (*notices, *_notices(typed)), (), descriptions)
+    understood = source.options.changed(sheet=None, separator=None, header_row=None, first_row=None, footer_rows=None)
+    return Reading(_table(typed), name, understood, (*notices, *_notices(typed, source.options)), (), descriptions)
 
 
 def _from_grid(grid: Grid, name: str, options: ReadOptions, progress: Progress) -> Reading:
@@ -112,8 +115,9 @@ def _from_grid(grid: Grid, name: str, options: ReadOptions, progress: Progress) 
         last = np.arange(len(body.rows)) == len(body.rows) - 1
         body = body.without_totals(last, options, f"its {quoted(summed)} is the sum of the rows above")
         typed, shown = _type_body(body, grid, options, progress)
-    understood = options.changed(**grid.found, **body.found, **shown)
-    return Reading(_table(typed), name, understood, (*grid.notices, *body.notices, *_notices(typed)), grid.sheets)
+    understood = options.changed(sheet=None, encoding=None, separator=None).changed(**grid.found, **body.found, **shown)
+    notices = (*grid.notices, *body.notices, *_notices(typed, options))
+    return Reading(_table(typed), name, understood, notices, grid.sheets)
 
 
 def _type_body(
@@ -164,5 +168,6 @@ def _table(typed: dict[str, Typed]) -> pd.DataFrame:
     return pd.DataFrame({name: column.values for name, column in typed.items()}, copy=False)
 
 
-def _notices(typed: dict[str, Typed]) -> list[Notice]:
-    return [notice for column in typed.values() for notice in column.notices]
+def _notices(typed: dict[str, Typed], options: ReadOptions) -> list[Notice]:
+    own = [notice for column in typed.values() for notice in column.notices]
+    return [*own, *suspected_codes(_table(typed), options)]

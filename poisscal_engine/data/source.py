@@ -33,6 +33,7 @@ class ReadOptions(Options, frozen=True, kw_only=True):
     date_order: DateOrder | None = None
     missing: tuple[str, ...] = ()  # further codes for a missing value, in every column
     missing_in: dict[str, tuple[str, ...]] = msgspec.field(default_factory=dict)  # and in one column
+    keep_labels: tuple[str, ...] = ()  # columns in which NA and the like are known to be labels
     types: dict[str, Kind] = msgspec.field(default_factory=dict)
     case: dict[str, Literal["merge", "keep"]] = msgspec.field(default_factory=dict)  # for 'Male' beside 'male'
 

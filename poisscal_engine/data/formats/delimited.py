@@ -22,7 +22,8 @@ from poisscal_engine.phrases import quoted
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
 """Where two fit equally, the earlier is meant: commas and spaces also occur inside values."""
 
-_ENCODINGS = ["utf_32", "utf_16", "cp1252"]  # besides UTF-8; the first two need their byte-order mark
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]  # UTF-16 and UTF-32 need their byte-order mark
+_BARE_IN_R = {"NA", "NaN", "Inf", "TRUE", "FALSE", "e"}
 _BLOCK = 2**20
 
 
@@ -40,9 +41,10 @@ def load(source: Source) -> Grid:
     check_size(lines - 1, width)
     if separator == " ":
         data = re.sub(rb'[ \t]*("[^"]*"|[^\s"]+)[ \t]*', rb"\1\t", data)
+        data = re.sub(rb"\t(?=[\r\n]|\Z)", b"", data)
     delimiter = "\t" if separator == " " else separator
     try:
-        columns, ragged = _split(data, delimiter, width + (separator == " "))
+        columns, ragged = _split(data, delimiter, width, ["NA"] if _quotes_all_text(head) else [])
     except (pa.ArrowInvalid, csv.Error) as error:
         raise damaged(source, "a table", "a quotation mark is never closed, or a line is too long") from error
     if b'"' in data and len(columns[0]) != lines:
@@ -53,14 +55,9 @@ def load(source: Source) -> Grid:
 
 
 def _as_utf8(source: Source) -> tuple[bytes, str]:
-    encoding = source.options.encoding
-    if encoding is None and _is_utf8(source.data):
+    encoding = source.options.encoding or _encoding(source)
+    if encoding == "utf_8" and not source.options.encoding:  # known to decode, so it needs no copy
         return source.data.removeprefix(codecs.BOM_UTF8), "utf-8"
-    if encoding is None:
-        fit = charset_normalizer.from_bytes(source.data, cp_isolation=_ENCODINGS, threshold=1000).best()
-        if fit is None:
-            raise _not_text(source)
-        encoding = fit.encoding
     try:
         return source.data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8), codecs.lookup(encoding).name
     except (UnicodeError, LookupError) as error:
@@ -68,16 +65,14 @@ def _as_utf8(source: Source) -> tuple[bytes, str]:
         raise DataError(message, code="bad_encoding") from error
 
 
-def _is_utf8(data: bytes) -> bool:
-    """Arrow checks without a copy, and lets other threads run meanwhile."""
-    whole = pa.Array.from_buffers(
-        pa.large_binary(), 1, [None, pa.py_buffer(np.array([0, len(data)], np.int64)), pa.py_buffer(data)]
-    )
-    try:
-        whole.cast(pa.large_string())
-    except pa.ArrowInvalid:
-        return False
-    return True
+def _encoding(source: Source) -> str:
+    """With so small a sample the library goes by whether the whole file decodes, and does not guess at a language."""
+    fit = charset_normalizer.from_bytes(
+        source.data, steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if fit is None:
+        raise _not_text(source)
+    return fit.encoding
 
 
 def _not_text(source: Source) -> DataError:
@@ -108,8 +103,15 @@ def _usual_width(head: str, separator: str) -> tuple[int, int]:
     return max(((count, width) for width, count in widths.items()), default=(0, 1))
 
 
-def _split(data: bytes, delimiter: str, width: int) -> tuple[list[Cells], dict[int, int]]:
-    """The columns, and the number of cells in each row that does not fill them all."""
+def _quotes_all_text(head: str) -> bool:
+    """Whether the file is as R writes one, where "NA" in quotation marks is a label and a bare NA is missing."""
+    header, _, rows = head[: _BLOCK // 16].rpartition("\n")[0].partition("\n")
+    bare = re.sub(r'"[^"]*(?:"|\Z)', " ", f"{header}\n{rows}")
+    return '"' in header and '"' in rows and set(re.findall(r"[^\W\d]+", bare)) <= _BARE_IN_R
+
+
+def _split(data: bytes, delimiter: str, width: int, missing: list[str]) -> tuple[list[Cells], dict[int, int]]:
+    """The columns, and the number of cells in each row that does not fill them all. Bare `missing` codes become '.'."""
     odd: dict[int, str] = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
@@ -123,8 +125,15 @@ def _split(data: bytes, delimiter: str, width: int) -> tuple[list[Cells], dict[i
         pyarrow.csv.ParseOptions(
             delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
         ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()),
+            check_utf8=False,
+            null_values=missing,
+            strings_can_be_null=bool(missing),
+            quoted_strings_can_be_null=False,
+        ),
     ).columns
+    columns = [cells.fill_null(".") if cells.null_count else cells for cells in columns]
     if not odd:
         return columns, {}
     rows = [next(csv.reader([text], delimiter=delimiter, skipinitialspace=True)) for text in odd.values()]
@@ -140,10 +149,12 @@ def _split(data: bytes, delimiter: str, width: int) -> tuple[list[Cells], dict[i
 
 
 def _check_quotes(columns: list[Cells], delimiter: str, width: int) -> None:
-    """A quotation mark that is never closed turns the rows after it into one cell."""
-    row_inside = rf"[\r\n](?:[^\r\n]*\x{{{ord(delimiter):x}}}){{{min(max(width - 1, 1), 100)}}}"
+    """A quotation mark that is never closed, or is meant as a ditto mark, turns rows into one cell."""
+    mark = rf"\x{{{ord(delimiter):x}}}"
+    row_inside = rf"[\r\n](?:[^\r\n]*{mark}){{{min(max(width - 1, 1), 100)}}}"
+    dittos = rf"^{mark}[^\r\n]*[\r\n]+(?:[^\r\n]*{mark})?$"
     for cells in columns:
-        if (row := pc.index(pc.match_substring_regex(cells, row_inside), True).as_py()) >= 0:
+        if (row := pc.index(pc.match_substring_regex(cells, f"{row_inside}|{dittos}"), True).as_py()) >= 0:
             raise DataError(
                 f"A quotation mark in row {row + 1} of the file is not closed, so the rows after it would be lost. "
                 "Close it or remove it.",

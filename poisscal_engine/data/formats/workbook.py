@@ -7,12 +7,14 @@ import zipfile
 import zlib
 from itertools import islice
 from typing import Any
+from xml.parsers.expat import ExpatError
 
 import pyarrow as pa
 
 from poisscal_engine import limits
 from poisscal_engine.data.cells import Cells, Grid, text_cells, transposed, trimmed
 from poisscal_engine.data.formats.damage import damaged
+from poisscal_engine.data.formats.merges import Merge, is_ods, merges
 from poisscal_engine.data.source import Source
 from poisscal_engine.errors import DataError, LimitError
 from poisscal_engine.labels import label
@@ -30,22 +32,23 @@ def load(source: Source, progress: Progress) -> Grid:
     import python_calamine as calamine
 
     try:
-        _check_unpacked_size(source)
+        _check_archive(source)
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(source.data))
         worksheets = [sheet for sheet in book.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
         worksheets.sort(key=lambda sheet: sheet.visible != calamine.SheetVisibleEnum.Visible)
         names = tuple(sheet.name for sheet in worksheets)
         sheet = _choose_sheet(book, names, source)
+        merged = merges(source.data, sheet)
     except calamine.PasswordError as error:
         message = f"{quoted(source.name)} is protected by a password. Save a copy without one."
         raise DataError(message, code="protected_file") from error
-    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, OSError, EOFError) as error:
+    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, OSError, EOFError, ExpatError, ValueError) as error:
         raise damaged(source, "a workbook", error) from error
     notices = []
     if source.options.sheet is None and (others := [name for name in names if name != sheet.name]):
         message = f"Sheet {quoted(sheet.name)} was read. The workbook also has {listed(list(map(quoted, others)))}."
         notices.append(reading_notice("other_sheets", message))
-    columns, sure_points = _cells(sheet, source, progress)
+    columns, sure_points = _cells(sheet, merged, source, progress)
     return Grid(columns, {"sheet": sheet.name}, names, notices=tuple(notices), sure_points=sure_points)
 
 
@@ -58,17 +61,17 @@ def _choose_sheet(book: Any, names: tuple[str, ...], source: Source) -> Any:
             code="no_such_sheet",
             remedies=tuple(choice(f"Read {quoted(name)}", sheet=name) for name in names[:SHOWN]),
         )
-    merges = b"opendocument" not in source.data[:100]  # the library does not report them for ods
+    with_merges = not is_ods(source.data)
     for name in names if wanted is None else (wanted,):
-        sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=with_merges)
         if sheet.height > 1 and sheet.width > 1:
             return sheet
-    return book.get_sheet_by_name(wanted or names[0], load_merged_cells=merges)
+    return book.get_sheet_by_name(wanted or names[0], load_merged_cells=with_merges)
 
 
-def _cells(sheet: Any, source: Source, progress: Progress) -> tuple[list[Cells], bool]:
+def _cells(sheet: Any, merged: list[Merge], source: Source, progress: Progress) -> tuple[list[Cells], bool]:
     """The columns, and whether no text looks like 1.234. Numbers are written in full, to read back exactly."""
-    from python_calamine import CellError, MergedCellsNotLoaded, MergedCellsNotSupported
+    from python_calamine import CellError
 
     if sheet.start is None:
         return [text_cells([""])], True
@@ -85,7 +88,7 @@ def _cells(sheet: Any, source: Source, progress: Progress) -> tuple[list[Cells],
         if isinstance(cell, bool):
             return str(cell).upper()
         if isinstance(cell, datetime.timedelta):
-            return f"{cell / datetime.timedelta(hours=1):g} hours"
+            return f"{text(cell / datetime.timedelta(hours=1))} hours"
         return cell.value if isinstance(cell, CellError) else label(cell)
 
     rows, batches = sheet.iter_rows(preserve_errors=True), []
@@ -93,14 +96,11 @@ def _cells(sheet: Any, source: Source, progress: Progress) -> tuple[list[Cells],
         progress(f"Reading sheet {sheet.name}")
         batches.append(transposed(batch))
     columns = [pa.chunked_array([part.chunk(0) for part in parts]) for parts in zip(*batches, strict=True)]
-    try:
-        merged = [(top, bottom, left - sheet.start[1]) for (top, left), (bottom, _) in sheet.merged_cell_ranges or ()]
-    except (MergedCellsNotLoaded, MergedCellsNotSupported):
-        merged = []
-    return [trimmed(_filled_down(cells, merged, place)) for place, cells in enumerate(columns)], sure_points
+    filled = [_filled_down(cells, merged, place) for place, cells in enumerate(columns, sheet.start[1])]
+    return list(map(trimmed, filled)), sure_points
 
 
-def _filled_down(cells: Cells, merged: list[tuple[int, int, int]], place: int) -> Cells:
+def _filled_down(cells: Cells, merged: list[Merge], place: int) -> Cells:
     """A cell merged over several rows, such as a subject's id, belongs to each of them."""
     spans = [(top, bottom) for top, bottom, column in merged if column == place and top < bottom and top < len(cells)]
     if not spans:
@@ -111,10 +111,16 @@ def _filled_down(cells: Cells, merged: list[tuple[int, int, int]], place: int) -
     return text_cells(texts)
 
 
-def _check_unpacked_size(source: Source) -> None:
+def _check_archive(source: Source) -> None:
     if not source.data.startswith(b"PK"):
         return
     with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
+        if not any(name.startswith("xl/") or name == "content.xml" for name in archive.namelist()):
+            raise DataError(
+                f"{quoted(source.name)} is a zip archive, not a workbook. Unpack it and open the data inside; "
+                "or, if it is a project, open or run it as one.",
+                code="foreign_file",
+            )
         size, remedy = sum(member.file_size for member in archive.infolist()), "Save the sheet as CSV."
         if size <= limits.UNPACKED_BYTES:
             sheets = [name for name in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]*\.xml", name)]

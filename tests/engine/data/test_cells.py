@@ -161,3 +161,62 @@ def test_doubt_stops_only_a_model_that_uses_the_column(reading, panel):
         pc.fit(copied, **model, terms="z")
     with pytest.raises(DataError, match="read as codes"):
         pc.fit(table, count="y", cluster="visit", terms="id")
+
+
+def with_gaps(panel, word, name="id"):
+    """Text ids or visits, of which a tenth are `word`; and the same table with those truly missing."""
+    clean = panel.assign(**{name: panel[name].map("P{}".format).mask(panel.index % 10 == 3)})
+    return clean.fillna({name: word}), clean
+
+
+@pytest.mark.parametrize(("word", "name"), [("NA", "id"), ("-", "id"), ("#N/A", "id"), ("NA", "visit")])
+def test_a_missing_id_does_not_become_a_cluster_or_visit(reading, panel, word, name):
+    model = {"count": "y", "cluster": "id", "time": "visit", "terms": "arm"}
+    dirty, clean = with_gaps(panel, word, name)
+    text = dirty.to_csv(index=False)
+    with pytest.raises(DataError, match=f"“{name}” has “{word}” in rows 4, 14") as refusal:
+        pc.fit(reading(text, types={name: "text"}).table, **model)
+    missing, kept = (reading(text, **remedy.changes) for remedy in refusal.value.remedies)
+    np.testing.assert_allclose(pc.fit(missing.table, **model).beta, pc.fit(clean, **model).beta)
+    np.testing.assert_allclose(pc.fit(kept.table, **model).beta, pc.fit(dirty, **model).beta)
+    assert kept.notices == ()
+    table = reading(text).table
+    np.testing.assert_allclose(pc.fit(table[table[name] != word], **model).beta, pc.fit(clean, **model).beta)
+
+
+def test_a_missing_id_is_noticed_among_ids_that_look_like_measurements(reading, panel):
+    table = reading(panel.assign(id=panel.id.map("{}B".format).mask(panel.index < 9, "NA")).to_csv(index=False)).table
+    with pytest.raises(DataError, match="“NA” in rows 1, 2"):
+        pc.fit(table, count="y", cluster="id")
+    with pytest.raises(DataError, match="something attached"):
+        pc.fit(table, count="y", cluster="visit", terms="id")
+
+
+def test_na_is_a_label_in_a_predictor_and_among_regions(reading, panel):
+    regions = np.array(["EU", "NA", "APAC", "LATAM"])[panel.id % 4]
+    text = panel.assign(region=regions, arm=np.where(panel.visit % 2, "NA", "Drug")).to_csv(index=False)
+    fit = pc.fit(reading(text).table, count="y", cluster="region", terms="arm").to_json()
+    assert (fit["clusters"], fit["rows_excluded"], fit["coefficients"][1]["term"]) == (4, 0, "armNA")
+
+
+def test_r_shows_by_its_quotation_marks_which_na_is_missing(reading):
+    table = reading('"","region","ill"\n"1","NA",TRUE\n"2",NA,NA\n"3","EU",FALSE\n').table
+    assert (values(table.region), values(table.ill)) == (["NA", None, "EU"], ["TRUE", None, "FALSE"])
+    assert values(reading('"id","region"\n1,NA\n2,EU\n3,"A, B"\n').table.region) == ["NA", "EU", "A, B"]
+
+
+def test_ids_that_a_spreadsheet_has_shortened_are_not_run_together(column):
+    cells = ["1.23457E+15", "1.23457E+15", "1.23458E+15"]
+    assert "different ones now look alike" in question_of(column(cells)).notice.message
+    assert values(column(cells, types={"x": "number"})) == [1.23457e15, 1.23457e15, 1.23458e15]
+    assert values(column(["99999", "1e+05"])) == [99999, 100000]
+
+
+def test_nines_far_from_the_other_values_are_pointed_out(reading):
+    text = "age,y,score,change\n-99,2,99,-9\n40,999,95,-7\n71,5,60,4\n"
+    notices = reading(text).notices
+    assert [notice.message.split(",")[0] for notice in notices] == [
+        "Column “age” has -99 in row 1",
+        "Column “y” has 999 in row 2",
+    ]
+    assert values(reading(text, **notices[1].remedies[0].changes).table.y) == [2, None, 5]

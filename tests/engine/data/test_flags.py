@@ -1,6 +1,7 @@
 import argparse
+import json
 
-from poisscal_engine.cli import read_options
+from poisscal_engine.cli import main, read_options
 from poisscal_engine.data import ReadOptions
 
 
@@ -18,6 +19,7 @@ def test_every_option_survives_the_command_line():
         date_order="mdy",
         missing=("-99", "n/a"),
         missing_in={"dose (1=low)": ("<=5", "?")},
+        keep_labels=("region",),
         types={"id\\": "text"},
         case={"arm": "merge"},
     )
@@ -26,3 +28,18 @@ def test_every_option_survives_the_command_line():
     read_options.add_arguments(parser)
     assert read_options.from_arguments(parser.parse_args(read_options.to_arguments(options))) == options
     assert read_options.to_arguments(ReadOptions()) == []
+
+
+def test_a_further_file_takes_its_own_flags(tmp_path, monkeypatch, capsys, panel):
+    monkeypatch.chdir(tmp_path)
+    panel.to_csv("main.csv", index=False)
+    panel.assign(x=panel.x.astype(object).mask(panel.index < 7, "n/a")).to_csv("new.csv", index=False)
+    command = ["fit", "main.csv", "--count=y", "--cluster=id", "--terms=x", "--no-verify", "--json=-"]
+    assert main([*command, "--second-file=new.csv", "--for=./new.csv", "--missing=n/a"]) == 0
+    results = json.loads(capsys.readouterr().out)
+    assert results["rows_used"] == len(panel)
+    assert sum(group["rows"] for group in results["calibration"]["groups"]) == len(panel) - 7
+    assert main([*command, "--for=new.csv", "--missing=n/a"]) == 2
+    assert "not a further file" in capsys.readouterr().err
+    assert main([*command, "--with=new.csv"]) == 2
+    assert "No step names “new.csv”" in capsys.readouterr().err

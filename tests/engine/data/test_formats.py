@@ -30,6 +30,10 @@ def write_ods(table, path):
     rows = "".join(
         f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in [table.columns, *table.values]
     )
+    write_ods_rows(rows, path)
+
+
+def write_ods_rows(rows, path):
     spaces = " ".join(f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text"))
     sheet = f'<office:spreadsheet><table:table table:name="Data">{rows}</table:table></office:spreadsheet>'
     with zipfile.ZipFile(path, "w") as archive:
@@ -184,3 +188,35 @@ def test_parquet_types(tmp_path):
     assert table.iloc[0, 2:].tolist() == [pd.Timestamp("2020-04-03 23:30"), "TRUE", 1]
     assert table.iloc[1, 2:].isna().all()
     assert open_questions(table) == ()
+
+
+def test_cells_merged_down_an_ods_sheet_belong_to_each_row(tmp_path):
+    def row(*cells):
+        return (
+            f'<table:table-row><table:table-cell table:number-columns-repeated="2"/>{"".join(cells)}</table:table-row>'
+        )
+
+    def cell(text, span=1):
+        kind = f'office:value-type="string" table:number-rows-spanned="{span}"'
+        return f"<table:table-cell {kind}><text:p>{text}</text:p></table:table-cell>"
+
+    covered = "<table:covered-table-cell/>"
+    gap = '<table:table-row table:number-rows-repeated="3"><table:table-cell/></table:table-row>'
+    rows = [row(cell("y"), cell("id")), row(cell(1), cell("A", 2)), row(cell(2), covered), row(cell(3), cell(""))]
+    write_ods_rows(gap + "".join(rows), tmp_path / "merged.ods")
+    assert read_table(tmp_path / "merged.ods").id.astype(object).fillna("").tolist() == ["A", "A", ""]
+
+
+def test_a_duration_keeps_its_digits(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["id", 1, 2])
+        sheet.write_column(0, 1, ["time", 1234.5625 / 24, 0.25], book.add_format({"num_format": "[h]:mm:ss"}))
+    assert read_table(tmp_path / "a.xlsx", types={"time": "number"}).time.tolist() == [1234.5625, 6]
+
+
+def test_a_zipped_csv_is_not_called_damaged(tmp_path):
+    with zipfile.ZipFile(tmp_path / "data.zip", "w") as archive:
+        archive.writestr("data.csv", "id,y\n1,2\n")
+    with pytest.raises(DataError, match="Unpack it"):
+        read_table(tmp_path / "data.zip")

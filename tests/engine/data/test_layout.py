@@ -139,3 +139,34 @@ def test_limits(tmp_path, monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 2)
     with pytest.raises(LimitError, match="limit is"):
         read_table(tmp_path / "data.csv")
+
+
+@pytest.mark.parametrize("separator", [" ", "\t"])
+def test_row_names_without_a_heading_do_not_shift_the_columns(reading, separator):
+    with pytest.raises(DataError, match=r"row\.names = FALSE"):
+        reading('"id" "y"\n"1" 7 0\n"2" 8 4\n"3" 9 1\n'.replace(" ", separator))
+
+
+@pytest.mark.parametrize("rows", ['A,1,2\n",2,3\n",3,4\nB,1,2', '1,A,2\n2,",3\n3,",4\n1,B,2'])
+def test_ditto_marks_do_not_swallow_a_row(reading, rows):
+    with pytest.raises(DataError, match="quotation mark in row 3"):
+        reading(f"a,b,y\n{rows}\n")
+
+
+def test_rows_of_means_under_the_data_are_asked_about(reading):
+    text = "id,y\nAnn,1\nBob,3\nMax,8\nCy,4\nMean,4\nSD,2.9\n"
+    with pytest.raises(DataError, match="rows 6 and 7: a cell reads “Mean”"):
+        reading(text)
+    assert reading(text, totals="drop").table.y.tolist() == [1, 3, 8, 4]
+    assert len(reading("id,y\nAnn,1\nMax,8\n").table) == 2
+    assert len(reading("rating,y\nAverage,1\nGood,3\nAverage,8\n").table) == 3
+
+
+def test_a_header_repeated_among_the_rows_is_left_out_and_reported(reading):
+    joined = reading("id,y\nid,y\nA,1\nid,y\nid,2\n")
+    assert joined.table.values.tolist() == [["A", 1], ["id", 2]]
+    assert "rows 2 and 4 of the file" in joined.notices[0].message
+
+
+def test_a_text_file_is_not_said_to_have_a_sheet(reading):
+    assert "Sheet" not in dict(reading("id,y\n1,2\n", sheet="Data").facts())

@@ -207,6 +207,7 @@ def test_the_flow_accounts_for_every_row(panel):
     kept = (panel.visit < 5).sum()
     assert [line[2].value for line in lines] == [len(panel), kept, kept - 3, kept - 3]
     assert "“x” is blank" in lines[2][0]
+    assert [column.title for column in flow_section(apply_steps(panel, [])).blocks[0].columns] == ["Stage", "Rows"]
 
 
 def test_cluster_sizes_and_visit_pattern():

@@ -98,13 +98,13 @@ def test_a_check_of_predictions_is_repeated(panel, both_ways, result_of):
     assert list(equivalent(project, NAME).files) == ["_._.._escape.csv"]
 
 
-def test_a_further_file_with_its_own_options_is_run_from_the_project(panel, spec, both_ways, result_of):
+def test_a_further_file_with_its_own_options_gets_its_own_flags(panel, spec, both_ways, result_of):
     sources = [csv("panel.csv", panel), csv("new.csv", panel, missing_in={"y": ("0",)})]
     project = Project.of(
         sources, (), replace(spec, calibration=CalibrationOptions(source="second-file", second_file="new.csv"))
     )
     printed, variables = both_ways(project)
-    assert equivalent(project, NAME).arguments[1] == "run"
+    assert equivalent(project, NAME).arguments[-2:] == ("--for=new.csv", "--missing-in=y=0")
     assert (
         printed["calibration"] == as_json(variables["calibration"]) == result_of(project).record.results["calibration"]
     )
