@@ -80,7 +80,7 @@ def _visit_key(text: str) -> tuple[int, tuple[list[str | float], str]]:
 
 
 def _order_is_evident(labels: tuple[str, ...]) -> bool:
-    """True of 'Baseline, Week 2', 'A, B', '2019-12, 2020-01' and 'Cycle 2 Day 1'; not of 'Day 7, Week 2' or 'Q4 2019'."""
+    """True of 'Baseline, Week 2', 'A, B', '2019-12, 2020-01' and 'Cycle 2 Day 1'; not 'Day 7, Week 2' or 'Q4 2019'."""
     later = [text for text in labels if text.strip().casefold() not in _OPENING_VISITS]
     wordings = {tuple(str(word).rstrip("s") for word in natural_key(text)[0][::2]) for text in later}
     if len(wordings) != 1:
