@@ -104,8 +104,8 @@ def inputs(
     steps = load_steps(args.steps) if args.steps else ()
     others = tuple(further(args, other) for other in args.others)
     if unused := [other.name for other in others if not any(other.name in step.sources for step in steps)]:
-        message = f"No step names {quoted(unused[0])}, so --with would have no effect. Give its step with --steps."
-        raise DataError(message, code="bad_choice")
+        message = f"No step names {quoted(unused[0])}, so --with would have no effect."
+        raise DataError(f"{message} Give --steps, and name the file there without its folder.", code="bad_choice")
     return Source.from_path(path, from_arguments(args), args.catalogue), steps, others
 
 

@@ -71,6 +71,9 @@ def prepare(
         _ = each.sha256  # worked out here, off the window's thread
     needed = {name for step in steps for name in step.sources}
     for other in others:
+        if other.name in needed and other.name == source.name and other != source:
+            message = f"The main file and a further file are both called {quoted(source.name)}. Rename one of them."
+            raise DataError(message, code="same_name")
         if other.name in needed and other.name not in readings:
             try:
                 readings[other.name] = read(other, progress)

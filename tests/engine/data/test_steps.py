@@ -229,3 +229,9 @@ def test_the_command_line_names_the_flag_that_answers_and_replays_steps(panel, t
     assert main([*command, "--missing-in=y=n/a", "--decimal=comma", f"--steps={tmp_path / 'steps.json'}"]) == 0
     expected = pc.fit(panel[1:].query("visit < 5"), count="y", cluster="id", terms="x")
     assert [term["estimate"] for term in json.loads(capsys.readouterr().out)["coefficients"]] == list(expected.beta)
+
+
+def test_the_main_file_is_not_taken_for_an_event_file_of_the_same_name():
+    subjects, events = Source("2020.csv", b"id,age\n1,30\n2,40\n"), Source("2020.csv", b"id,day\n1,3\n1,4\n")
+    with pytest.raises(DataError, match="both called"):
+        prepare(subjects, [CountEvents(source="2020.csv", keys={"id": "id"})], [events])
