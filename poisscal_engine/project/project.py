@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path, PurePath
 from typing import Any, Self
 
+import msgspec
 import pandas as pd
 
 from poisscal_engine.analysis import Analysis, analyse
@@ -199,9 +200,12 @@ class Project:
         return _among(self.results, self.inputs(name))
 
     def differences(self, result: StoredResult) -> tuple[Difference, ...]:
-        """From the stored result of the same inputs, if there is one."""
+        """From the stored result of the same inputs, if there is one. A file read in another way is named first."""
         stored = _among(self.results, result.record.inputs)
-        return differences(stored.record.results, result.record.results) if stored else ()
+        if not stored or not (found := differences(stored.record.results, result.record.results)):
+            return ()
+        was, now = ({"read_as": msgspec.to_builtins(one.record.read_as)} for one in (stored, result))
+        return differences(was, now) + found
 
     def discrepancy(self, result: StoredResult) -> Notice | None:
         """A warning that the same inputs once gave other numbers."""

@@ -47,9 +47,11 @@ def test_a_stored_number_that_does_not_come_again_exits_3(run, source, spec, res
     project = Project.of([source], (), spec)
     record = result_of(project).record
     record.results["coefficients"][2]["estimate"] *= 1.0001
+    record.read_as[source.name] = record.read_as[source.name].changed(header_row=2)
     save_project(project.with_result(StoredResult(encode_json(record), record)), path := tmp_path / "old.poisscal")
     status, text, errors = run("run", path, "--no-verify")
     assert status == 3 and "coefficients[2].estimate was" in errors
+    assert "header_row was 2 and is now 1" in errors
     assert "The results differ from those stored" in text
 
 
@@ -95,3 +97,14 @@ def test_a_project_in_format_1_opens_whole_and_is_reproduced(run, tmp_path):
         assert (status, errors) == (0, "")
         found = [(one["reproduced"], one["stored_verdict"]) for one in results["project"]["analyses"]]
         assert found == [(True, "agrees"), (True, "partly_checked"), (True, "not_run")]
+
+
+def test_a_command_saves_over_its_own_project_but_not_over_later_work(run, source, spec, tmp_path):
+    (data := tmp_path / "panel.csv").write_bytes(source.data)
+    path = tmp_path / "study.poisscal"
+    command = ["fit", data, "--count=y", "--cluster=id", "--no-verify", "--save", path]
+    assert run(*command)[0] == run(*command, "--terms=arm")[0] == 0
+    save_project(open_project(path).with_analysis("Sensitivity", spec), path)
+    before = path.read_bytes()
+    status, _, errors = run(*command)
+    assert (status, path.read_bytes()) == (2, before) and "Choose another name" in errors
