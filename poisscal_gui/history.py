@@ -37,11 +37,11 @@ class History(QObject):
         """The change that `redo` would make again; empty if none."""
         return self._future[-1].description if self._future else ""
 
-    def begin(self, project: Project) -> None:
-        """Turn to other work, forgetting the steps so far."""
+    def begin(self, project: Project, name: str) -> None:
+        """Turn to other work and its analysis `name`, forgetting the steps so far."""
         self._past, self._future = [], []
         self.beginnings += 1
-        self._set(project, next(iter(project.analyses), ""))
+        self._set(project, name)
 
     def edit(self, project: Project, description: str, name: str | None = None) -> None:
         """Make a change that can be undone, and bring the analysis `name` into view."""

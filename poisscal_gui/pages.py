@@ -52,6 +52,11 @@ class Pages(QFrame):
     def current(self) -> str:
         return list(PAGES)[self.tabs.currentIndex()]
 
+    @property
+    def main(self) -> str:
+        """The page with the finding of the analysis in view."""
+        return "results" if self.offers("results") else "calibration"
+
     def offers(self, key: str) -> bool:
         return self.tabs.isTabEnabled(list(PAGES).index(key))
 

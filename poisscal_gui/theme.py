@@ -121,6 +121,7 @@ QTabBar[role="pages"]::tab:hover { color: $text; }
 QTabBar[role="pages"]::tab:disabled { color: $border; }
 QTabBar[role="pages"]::tab:selected:focus { background: $accent_tint; }
 QTabBar[role="pages"]::tab:selected { color: $text; border-bottom-color: $accent; }
+RowsView { gridline-color: $border; }
 QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
 QLineEdit { background: $base; border: 1px solid $border; border-radius: 4px; padding: 2px 3px; }
 QLineEdit:focus { border-color: $accent; }

@@ -222,6 +222,7 @@ class MainWindow(QMainWindow):
         if data and data.prepared:
             rows, columns = data.prepared.table.shape
             summary += f": {counted(rows, 'row')}, {counted(columns, 'column')}"
+            summary += f" after {counted(len(project.steps), 'step')}" if project.steps else ""
             result = self.workspace.live.result
             if result and result.analysis and (left_out := rows - len(result.analysis.fit.design.rows)):
                 summary += f". The fit leaves out {counted(left_out, 'row')}"

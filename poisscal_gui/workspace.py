@@ -15,10 +15,10 @@ from poisscal_engine.notices import Remedy
 from poisscal_engine.phrases import quoted
 from poisscal_engine.project import Export, Project
 from poisscal_gui import files, settings, states
-from poisscal_gui.choices.fields import ANOTHER_FILE, ComboBox, Context
+from poisscal_gui.choices.fields import ANOTHER_FILE, ITS_READING, ComboBox, Context
 from poisscal_gui.choices.panel import ChoicesPanel
 from poisscal_gui.comparing import Comparing
-from poisscal_gui.data import FILE_FILTER, open_source
+from poisscal_gui.data import FILE_FILTER, open_source, preview
 from poisscal_gui.edits import Edits
 from poisscal_gui.history import History
 from poisscal_gui.jobs import Jobs
@@ -137,12 +137,13 @@ class Workspace(QSplitter):
     def begin(self, project: Project) -> None:
         """Turn to other work: to its results if it has a model, or else to its rows."""
         self.cancel()  # a file that was still being read for the old work must not land in the new
-        self.history.begin(project)
+        complete_first = sorted(project.analyses, key=lambda name: not is_complete(project.analyses[name]))
+        self.history.begin(project, next(iter(complete_first), ""))
         if not project.analyses:
             return
         self.choices.variables.search.clear()
-        self.pages.turn_to("results" if self.complete else "data")
-        (self.pages.views["results"] if self.complete else self.choices.variables.search).setFocus()
+        self.pages.turn_to(self.pages.main if self.complete else "data")
+        (self.pages.views[self.pages.main] if self.complete else self.choices.variables.search).setFocus()
 
     def switch_side(self) -> None:
         (self.analyses if self.pages.isAncestorOf(QApplication.focusWidget() or self) else self.pages.tabs).setFocus()
@@ -168,13 +169,19 @@ class Workspace(QSplitter):
             self._jobs.refused.emit(refusal)
 
     def _edit(self, part: str, changes: Mapping[str, Any], description: str) -> None:
-        field = next((name for name, value in changes.items() if value is ANOTHER_FILE), None)
+        field = next((name for name, value in changes.items() if value in (ANOTHER_FILE, ITS_READING)), None)
         if field is None:
             self._section_to_show = next((SHOWN_IN[name] for name in changes if name in SHOWN_IN and changes[name]), "")
             was_complete = self.complete
             self.edits.change(part, changes, description)
             if self.complete and not was_complete and self.pages.current == "data":
-                self.pages.turn_to("results" if self.pages.offers("results") else "calibration")
+                self.pages.turn_to(self.pages.main)
+        elif changes[field] is ITS_READING:
+            name = getattr(getattr(self.edits.spec, part), field)
+            source = next(source for source in self.history.project.sources[1:] if source.name == name)
+            preview(
+                self, self._jobs, source, partial(self.edits.change, part, {}, f"Change how {quoted(name)} is read")
+            )
         elif path := files.ask_open(self, "Choose the second file", FILE_FILTER):
             open_source(self, self._jobs, path, partial(self._use_file, part, field, self._in_view()), FURTHER_FILE)
         self._show()

@@ -16,7 +16,7 @@ from poisscal_engine.spec import Options
 from poisscal_gui.widgets import column, described, label, literal
 
 LABEL_WIDTH = 132
-ANOTHER_FILE = object()
+ANOTHER_FILE, ITS_READING = object(), object()
 
 Columns = Mapping[str, ColumnSummary]
 
@@ -118,14 +118,16 @@ class Choice(Field):
 
 
 class FileChoice(Choice):
-    """One of the project's further files. The last choice emits `ANOTHER_FILE`, which asks for a new one."""
+    """One of the project's further files. `ANOTHER_FILE` asks for a new one, and `ITS_READING` for the preview."""
 
     def __init__(self, name: str, title: str, help: str, when: Condition | None = None) -> None:
-        super().__init__(name, title, help, self._files, when)
+        super().__init__(name, title, help, {}, when)
 
-    @staticmethod
-    def _files(context: Context) -> dict[Any, str]:
-        return {None: "None", **{name: name for name in context.files}, ANOTHER_FILE: "Open a file…"}
+    def show_value(self, value: Any, context: Context) -> None:
+        files: dict[Any, str] = {None: "None", **{name: name for name in context.files}, ANOTHER_FILE: "Open a file…"}
+        if value in context.files:
+            files[ITS_READING] = "How it was read…"
+        self.combo.show_choices(files, value)
 
 
 class Check(Field):

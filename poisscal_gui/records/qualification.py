@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from poisscal_engine.progress import Progress
-from poisscal_engine.report.document import Document
+from poisscal_engine.report.document import Document, Paragraph, Section
 from poisscal_engine.report.export import REPORT_FORMATS, write_report
 from poisscal_gui import files, settings
 from poisscal_gui.document import DocumentView
@@ -12,6 +12,9 @@ from poisscal_gui.records.dialogs import RecordsDialog
 from poisscal_gui.widgets import button, column, described, row
 
 LANE = "records-qualification"
+_WAITING = Section(
+    "state", "No verdict yet", (Paragraph("The report appears here once every case has run. Closing stops the run."),)
+)
 
 
 def _qualified(progress: Progress) -> Document:
@@ -42,7 +45,7 @@ class QualificationDialog(RecordsDialog):
 
     def _run(self) -> None:
         self.document = None
-        self.view.set_sections(())
+        self.view.set_sections((_WAITING,))
         self.start(_qualified, self._show, "Checking this installation…")
 
     def _show(self, document: Document) -> None:

@@ -4,9 +4,11 @@ import threading
 
 import pandas as pd
 import pytest
+from PySide6.QtWidgets import QApplication
 
 from poisscal_engine.examples import EPILEPSY
 from poisscal_gui import computing, live, settings
+from poisscal_gui.data import ImportDialog
 
 AGREES = "Agrees with geepack"
 
@@ -95,9 +97,45 @@ def test_a_second_file_of_the_same_name_replaces_only_its_own_use(user, tmp_path
         assert user.live.result.analysis.calibration.groups.observed.sum() == events
 
 
+def test_a_doubt_in_a_second_file_can_be_settled_afterwards(user, tmp_path):
+    table = pd.read_csv(EPILEPSY.path).astype({"weeks": object})
+    table.loc[3, "weeks"] = "lost"
+    table.to_csv(tmp_path / "later.csv", index=False)
+    user.open_example()
+    user.turn_to("Calibration")
+    user.choose("source", "A second file", "calibration")
+    user.choose_file(tmp_path / "later.csv")
+    for choice, buttons in (("Open a file…", ()), ("How it was read…", ("Treat “lost” as missing",))):
+        assert user.live.result is None or user.live.result.analysis.calibration is None
+        user.choose("second_file", choice, "calibration")
+        dialog = user.dialog(ImportDialog)
+        for text in (*buttons, "Use this table"):
+            user.wait()
+            user.press(text, dialog)
+        user.until(lambda dialog=dialog: QApplication.activeModalWidget() is not dialog)
+        user.wait()
+    assert user.live.result.analysis.calibration.groups.observed.sum() == table.seizures.drop(3).sum()
+
+
 def test_rows_that_the_fit_leaves_out_are_counted_on_every_page(user):
     user.open_example()
     assert "leaves out" not in user.window.status.summary.text()
     user.type("without_clusters", "49")
     user.wait()
     assert user.window.status.summary.text().endswith("The fit leaves out 5 rows")
+
+
+def test_a_project_reopens_at_its_work_and_not_at_an_empty_first_analysis(user, panel, tmp_path):
+    panel.assign(forecast=1.2).to_csv(tmp_path / "forecast.csv", index=False)
+    user.open(tmp_path / "forecast.csv")
+    user.menu("check")
+    user.choose("count", "y", "predictions")
+    user.choose("predicted", "forecast", "predictions")
+    user.wait()
+    user.choose_file(tmp_path / "work.poisscal")
+    user.menu("save")
+    user.wait()
+    user.turn_to("Audit")
+    user.open(tmp_path / "work.poisscal")
+    assert user.pages.current == "calibration"
+    assert user.live.result.outcome.groups.observed.sum() == panel.y.sum()
