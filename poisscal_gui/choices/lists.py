@@ -156,15 +156,19 @@ class _EntryDelegate(QStyledItemDelegate):
             QRect(area.x() + 2, area.y(), TAG_WIDTH, area.height()), Qt.AlignmentFlag.AlignCenter, entry.tag
         )
         area.setLeft(area.left() + (TAG_WIDTH if entry.tag else 0) + 5)
-        if entry.note:  # beside a long name, only its first mark
-            room = area.width() - name_width - 6
-            note = entry.note if painter.fontMetrics().horizontalAdvance(entry.note) < room else entry.note[0]
+        fits = name_width + painter.fontMetrics().horizontalAdvance(entry.note) + 6 < area.width()
+        if note := entry.note if fits else _mark(entry.note):
             painter.drawText(area, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, note)
             area.setRight(area.right() - painter.fontMetrics().horizontalAdvance(note) - 2)
         painter.setFont(option.font)
         painter.setPen(QColor(look.on_accent if selected else look.text))
         _draw(painter, area, entry.text)
         painter.restore()
+
+
+def _mark(note: str) -> str:
+    """What is left of a note beside a long name: a leading tick or question mark, but no word."""
+    return "" if note[:1].isalnum() else note[:1]
 
 
 def _draw(painter: QPainter, area: QRect, text: str) -> None:
