@@ -1,6 +1,7 @@
 """The `poisscal` command. Exit status: 0 results produced; 2 refused; 3 a check ran and disagreed."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -17,12 +18,11 @@ _COMMANDS = ("fit", "calibrate", "run", "qualify")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a label may be outside the terminal's character set
     try:
-        args = _parser(arguments).parse_args(arguments)
+        args = _own_arguments() if arguments is None else _parser(arguments).parse_args(arguments)
         status: int = args.run(args)
         sys.stdout.flush()
     except PoisscalError as refusal:
@@ -39,6 +39,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     return status
+
+
+def _own_arguments() -> argparse.Namespace:
+    """The libraries that a command loads are never garbage; looking through them would take a sixth of a small run."""
+    gc.disable()
+    parser = _parser(sys.argv[1:])
+    gc.freeze()
+    gc.enable()
+    return parser.parse_args()
 
 
 def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
