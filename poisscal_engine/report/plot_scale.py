@@ -47,7 +47,8 @@ class Scale:
         low, high = 10.0**self.start, 10.0**self.end
         if high < 4 * low:
             yield from _even_choices(low, high)
-        decades = range(math.floor(self.start), math.ceil(self.end) + 1)
+        furthest = round(math.log10(_LARGEST)) - 1
+        decades = range(max(math.floor(self.start), -furthest), min(math.ceil(self.end), furthest) + 1)
         for ladder in _LADDERS:
             yield [value for decade in decades for rung in ladder if low <= (value := rung * 10.0**decade) <= high]
         for stride in (1, 2, 3, 5, 10, 20, 50, 100):
