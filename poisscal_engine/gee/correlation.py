@@ -159,7 +159,7 @@ def _fit_decay(lags: Array, products: Array, pairs: Array, alpha: float, low: fl
         curvature = float(pairs @ slope**2) - (float((slope * (lags - 1)) @ misfit) / alpha if alpha else 0.0)
         low, high = (alpha, high) if descent > 0 else (low, alpha)
         proposal = alpha + descent / curvature if curvature > 0 else np.nan
-        if abs(proposal - alpha) < 1e-8 * abs(alpha) and low <= proposal <= high:  # Newton squares what error is left
+        if abs(proposal - alpha) < 1e-7 * abs(alpha) and low <= proposal <= high:  # Newton squares what error is left
             return proposal
         alpha = proposal if low < proposal < high else (low + high) / 2
         if high - low < 1e-15:

@@ -15,7 +15,7 @@ from poisscal_engine.gee.basis import invert
 from poisscal_engine.gee.equations import Local, State
 from poisscal_engine.gee.panel import BLOCK_CELLS, combine
 
-_SERIES_LEVERAGE = 0.3  # below this a power series is quicker than an eigendecomposition for each cluster
+_SERIES_LEVERAGE = 0.7  # below this a power series is quicker than an eigendecomposition for each cluster
 _ALONE = 1 - 1e-8  # an eigenvalue of BHᵢ above this is information that only cluster i has
 _FAY_GRAUBARD_BOUND = 0.75
 
@@ -151,7 +151,7 @@ def _each_cluster(left: Array, right: Array) -> Array:
 def _series(z: Array, solved: Array, u: Array, power: float) -> Array:
     """(I − Hᵢ)^power·uᵢ by the binomial series, which needs only products with each cluster's rows."""
     result, term = u.copy(), u
-    negligible = 1e-28 * np.vdot(u, u)
+    negligible = 1e-26 * np.vdot(u, u)
     for order in range(1, 100):
         term = np.einsum("pmk,mk->pk", solved, np.einsum("pmk,pk->mk", z, term) * ((order - 1 - power) / order))
         result += term

@@ -46,15 +46,15 @@ class GridLags:
         if span <= _DIRECT:
             out[1:span] = [np.vdot(v[lag:], v[:-lag]) for lag in range(1, span)]
         else:
-            length = 1 << (2 * span - 1).bit_length()
-            spectrum = np.fft.rfft(v.T, length)
+            length = min(factor << ((2 * span - 1) // factor).bit_length() for factor in (1, 3, 5, 9))  # quick lengths
+            spectrum = np.fft.rfft(np.ascontiguousarray(v.T), length)
             sums = np.fft.irfft((spectrum.real**2 + spectrum.imag**2).sum(axis=0), length)
             out[1:span] = np.where(np.abs(sums[1:span]) > 1e-14 * sums[0], sums[1:span], 0)  # no pairs, not noise
         return out
 
     def gaps(self, block: Block) -> Codes | int:
         offsets = self._offsets[block]
-        return min(1, len(self.values) - 1) if offsets is None else np.diff(offsets, axis=0)
+        return min(1, len(self.values) - 1) if offsets is None else offsets[1:] - offsets[:-1]
 
 
 class PairLags:

@@ -22,7 +22,7 @@ TOLERANCE = 1e-11
 MOST_ITERATIONS = 200
 _ROUNDING = 1e-9  # steps this small that no longer shrink are rounding error
 _FASTEST = 0.005  # the least share of its error that a step is trusted to leave
-_START_TOLERANCE = 1e-4
+_START_TOLERANCE = 5e-3
 _NEAR = 0.1  # within this of the solution, the information changes too little to be worth recomputing
 _LONGEST_STEP = 3.0
 _RUNAWAY = 50.0  # log means that have moved this far from the start are diverging
@@ -78,7 +78,11 @@ def _iterate(equations: Equations, beta: Array, tolerance: float, most_iteration
         step = bread @ score
         size = length(step)
         invalid = invalid + 1 if state.invalid else 0
-        if not math.isfinite(size) or invalid > _MOST_INVALID or length(state.beta - beta) > _RUNAWAY:
+        if (
+            not math.isfinite(size)
+            or invalid > _MOST_INVALID
+            or (size > _NEAR and length(state.beta - beta) > _RUNAWAY)
+        ):
             break
         refresh = size > _NEAR or invalid > 0 or (size > previous / 2 and len(history) == history.maxlen)
         history.append((state.beta, step))
