@@ -21,7 +21,7 @@ from poisscal_engine.progress import Progress
 TOLERANCE = 1e-11
 MOST_ITERATIONS = 200
 _ROUNDING = 1e-9  # steps this small that no longer shrink are rounding error
-_FASTEST = 0.005  # the least share of its error that a step is trusted to leave
+_FASTEST = 0.02  # the least share of its error that a step is trusted to leave
 _START_TOLERANCE = 5e-3
 _NEAR = 0.1  # within this of the solution, the information changes too little to be worth recomputing
 _LONGEST_STEP = 3.0
