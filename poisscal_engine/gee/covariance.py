@@ -16,6 +16,7 @@ from poisscal_engine.gee.equations import Local, State
 from poisscal_engine.gee.panel import BLOCK_CELLS, combine
 
 _SERIES_LEVERAGE = 0.7  # below this a power series is quicker than an eigendecomposition for each cluster
+_SERIES_ROWS = 20  # for each coefficient, in a cluster; likewise
 _ALONE = 1 - 1e-8  # an eigenvalue of BHᵢ above this is information that only cluster i has
 _FAY_GRAUBARD_BOUND = 0.75
 
@@ -70,8 +71,8 @@ class Sandwich:
             solved = local.solve(z)
             leverage = np.einsum("pmk,pmk->k", z, solved)
             u = np.einsum("pmk,mk->pk", solved, local.residual)
-            high = leverage > _SERIES_LEVERAGE
-            d = _series(z, solved, u * ~high, power)
+            high = (leverage > _SERIES_LEVERAGE) | (z.shape[1] > _SERIES_ROWS * len(z))
+            d = np.empty_like(u) if high.all() else _series(z, solved, u * ~high, power)
             lone = [np.zeros((0, len(u)))]
             clusters, batch = np.flatnonzero(high), max(1, BLOCK_CELLS // len(u) ** 2)
             for some in (clusters[start : start + batch] for start in range(0, len(clusters), batch)):
