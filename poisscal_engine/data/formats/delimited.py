@@ -45,18 +45,22 @@ def load(source: Source) -> Grid:
     delimiter = "\t" if separator == " " else separator
     try:
         columns, ragged = _split(data, delimiter, width, ["NA"] if _quotes_all_text(head) else [])
-    except (pa.ArrowInvalid, csv.Error) as error:
+    except (pa.ArrowInvalid, csv.Error, UnicodeError) as error:
+        if "UTF8" in str(error) or isinstance(error, UnicodeError):
+            raise _not_text(source) from error
         raise damaged(source, "a table", "a quotation mark is never closed, or a line is too long") from error
     if b'"' in data and len(columns[0]) != lines:
         _check_quotes(columns, delimiter, width)
     if f'{delimiter} "' in head:  # a space before a quotation mark hides it from the parser
         columns = [pc.replace_substring_regex(cells, r'^ +"(.*)" *$', r"\1") for cells in columns]
-    return Grid([trimmed(cells) for cells in columns], {"encoding": encoding, "separator": separator}, ragged=ragged)
+    for place in range(len(columns)):  # one at a time, so that each takes the memory of the last
+        columns[place] = trimmed(columns[place])
+    return Grid(columns, {"encoding": encoding, "separator": separator}, ragged=ragged)
 
 
 def _as_utf8(source: Source) -> tuple[bytes, str]:
     encoding = source.options.encoding or _encoding(source)
-    if encoding == "utf_8" and not source.options.encoding:  # known to decode, so it needs no copy
+    if encoding == "utf_8" and not source.options.encoding:  # the parser checks it, so it needs no copy
         return source.data.removeprefix(codecs.BOM_UTF8), "utf-8"
     try:
         return source.data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8), codecs.lookup(encoding).name
@@ -66,13 +70,21 @@ def _as_utf8(source: Source) -> tuple[bytes, str]:
 
 
 def _encoding(source: Source) -> str:
-    """With so small a sample the library goes by whether the whole file decodes, and does not guess at a language."""
+    """With so small a sample the library goes by whether the bytes decode, and does not guess at a language."""
     fit = charset_normalizer.from_bytes(
-        source.data, steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        _telling_part(source.data), steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
     ).best()
     if fit is None:
         raise _not_text(source)
     return fit.encoding
+
+
+def _telling_part(data: bytes) -> bytes:
+    """A few megabytes of lines, from the first that is not ASCII. Decoding a large file would stall the window."""
+    if data[:1] in b"\xff\xfe\0":  # UTF-16 and UTF-32 cannot be cut at a byte for a line's end
+        return data
+    first = next((start for start in range(0, len(data), _BLOCK) if not data[start : start + _BLOCK].isascii()), 0)
+    return data[data.rfind(b"\n", 0, first) + 1 : data.find(b"\n", first + 2 * _BLOCK) + 1 or len(data)]
 
 
 def _not_text(source: Source) -> DataError:
@@ -127,7 +139,6 @@ def _split(data: bytes, delimiter: str, width: int, missing: list[str]) -> tuple
         ),
         pyarrow.csv.ConvertOptions(
             column_types=dict.fromkeys(names, pa.string()),
-            check_utf8=False,
             null_values=missing,
             strings_can_be_null=bool(missing),
             quoted_strings_can_be_null=False,

@@ -170,3 +170,17 @@ def test_a_header_repeated_among_the_rows_is_left_out_and_reported(reading):
 
 def test_a_text_file_is_not_said_to_have_a_sheet(reading):
     assert "Sheet" not in dict(reading("id,y\n1,2\n", sheet="Data").facts())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_an_accent_that_first_appears_megabytes_down(tmp_path, encoding):
+    filler = f"1,{'a' * 200}\n" * 20_000
+    (path := tmp_path / "long.csv").write_bytes(f"n,site\n{filler}2,Zürich\n{filler}".encode(encoding))
+    assert read_table(path).site[20_000] == "Zürich"
+
+
+def test_a_long_file_in_two_encodings_is_refused(tmp_path):
+    filler = f"1,{'a' * 200}\n" * 20_000
+    (path := tmp_path / "long.csv").write_bytes(f"n,site\n2,Zürich\n{filler}".encode() + "3,Köln\n".encode("cp1252"))
+    with pytest.raises(DataError, match="encoding"):
+        read_table(path)
