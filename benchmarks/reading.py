@@ -1,5 +1,6 @@
 """Open and type a 12-column CSV file, beside a plain `pandas.read_csv`: python -m benchmarks.reading [ROWS]..."""
 
+import os
 import sys
 import tempfile
 from functools import partial
@@ -30,14 +31,19 @@ def write_file(path: Path, rows: int) -> None:
 
 
 def main(sizes: tuple[int, ...] = (1_000, 1_000_000, 10_000_000)) -> None:
-    print("| Rows | Size | PoissCal | pandas.read_csv | Ratio |\n|--:|--:|--:|--:|--:|")
+    print("| Rows | Size | PoissCal | pandas.read_csv | Ratio | PoissCal's own processor time |\n" + "|--:" * 6 + "|")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")
         for rows in sizes:
             write_file(path, rows)
-            ours, theirs = (best_time(partial(reader, path), budget=4) for reader in (read_table, pd.read_csv))
+            ours, theirs = (best_time(partial(reader, path), budget=20) for reader in (read_table, pd.read_csv))
+            start = os.times().user
+            read_table(path)
+            own = seconds(os.times().user - start)  # without the system's time to find fresh memory
             size = f"{path.stat().st_size / 1e6:,.1f} MB"
-            print(f"| {rows:,} | {size} | {seconds(ours)} | {seconds(theirs)} | {ours / theirs:.2f} |", flush=True)
+            print(
+                f"| {rows:,} | {size} | {seconds(ours)} | {seconds(theirs)} | {ours / theirs:.2f} | {own} |", flush=True
+            )
 
 
 if __name__ == "__main__":

@@ -47,8 +47,8 @@ class GridLags:
             out[1:span] = [np.vdot(v[lag:], v[:-lag]) for lag in range(1, span)]
         else:
             length = min(factor << ((2 * span - 1) // factor).bit_length() for factor in (1, 3, 5, 9))  # quick lengths
-            spectrum = np.fft.rfft(np.ascontiguousarray(v.T), length)
-            sums = np.fft.irfft((spectrum.real**2 + spectrum.imag**2).sum(axis=0), length)
+            parts = np.ascontiguousarray(np.fft.rfft(v, length, axis=0)).view(float)  # real and imaginary
+            sums = np.fft.irfft(np.einsum("fk,fk->f", parts, parts), length)
             out[1:span] = np.where(np.abs(sums[1:span]) > 1e-14 * sums[0], sums[1:span], 0)  # no pairs, not noise
         return out
 
