@@ -114,7 +114,7 @@ def stages(
     yield analysis
 
     try:
-        chosen = spec.calibration.second_file if spec.calibration.source == "second-file" else None
+        chosen = spec.calibration.without_strays().second_file
         new_table = tables.get(chosen or "")
         analysis = replace(analysis, calibration=calibrate(fit, spec.calibration, progress, new_table))
     except PoisscalError as refusal:

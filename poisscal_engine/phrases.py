@@ -21,13 +21,18 @@ def quoted(text: object) -> str:
     return f"“{text}”"
 
 
+def joined(words: Sequence[str], conjunction: str = "and") -> str:
+    """'a, b and c', in full."""
+    return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
 def listed(items: Sequence[object], total: int | None = None) -> str:
     """'a, b and c'; a long list ends in 'and 12 more'. `total` is the full length if `items` is only its start."""
     words = [str(item) for item in items[:SHOWN]]
     rest = (len(items) if total is None else total) - len(words)
     if rest:
         words.append(f"{rest:,} more")
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return joined(words)
 
 
 def named_rows(table: "pd.DataFrame | pd.Series", positions: "Codes") -> str:

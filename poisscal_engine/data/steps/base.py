@@ -77,8 +77,3 @@ def with_column(table: pd.DataFrame, name: str, values: object) -> pd.DataFrame:
     table = table.copy(deep=False)
     table[name] = values
     return table
-
-
-def joined(words: list[str], conjunction: str = "and") -> str:
-    """'a, b and c', in full: a step's description is its record."""
-    return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

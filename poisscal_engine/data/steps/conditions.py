@@ -12,10 +12,10 @@ import pandas as pd
 from poisscal_engine.data import dates
 from poisscal_engine.data.cells import text_cells
 from poisscal_engine.data.columns import column_kind
-from poisscal_engine.data.steps.base import Context, joined, labels_of, refusal
+from poisscal_engine.data.steps.base import Context, labels_of, refusal
 from poisscal_engine.design.columns import column
 from poisscal_engine.labels import label
-from poisscal_engine.phrases import listed, quoted
+from poisscal_engine.phrases import joined, listed, quoted
 from poisscal_engine.questions import settled
 from poisscal_engine.spec import Options
 

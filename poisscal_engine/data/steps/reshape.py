@@ -13,7 +13,6 @@ from poisscal_engine.data.steps.base import (
     BaseStep,
     Context,
     check_new,
-    joined,
     labels_of,
     of_kind,
     refusal,
@@ -24,7 +23,7 @@ from poisscal_engine.data.steps.derive import FromColumn, Operand, operand_value
 from poisscal_engine.design.columns import column
 from poisscal_engine.errors import PoisscalError
 from poisscal_engine.labels import label
-from poisscal_engine.phrases import counted, listed, named_rows, quoted
+from poisscal_engine.phrases import counted, joined, listed, named_rows, quoted
 from poisscal_engine.questions import settled
 from poisscal_engine.spec import Options
 

@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from poisscal_engine.data.steps.base import joined
 from poisscal_engine.design.variables import Categorical, Spline, Variable
-from poisscal_engine.phrases import counted, quoted
+from poisscal_engine.phrases import counted, joined, quoted
 from poisscal_engine.report.document import Paragraph, Section
 from poisscal_engine.report.formatting import significant
 from poisscal_engine.spec import CONVENTION_NAMES, ErrorMethod

@@ -1,6 +1,6 @@
 """A specification in words, before any fit."""
 
-from poisscal_engine.phrases import quoted
+from poisscal_engine.phrases import joined, quoted
 from poisscal_engine.spec import STRUCTURE_NAMES, ModelSpec, Term
 from poisscal_engine.units import per_unit
 
@@ -13,7 +13,7 @@ def model_sentence(spec: ModelSpec) -> str:
         return "Choose the column that names the clusters: the patients, sites or firms that have several rows."
     outcome = f"The rate of {spec.count} {per_unit(spec.exposure)}" if spec.exposure else f"The mean of {spec.count}"
     effects = [_effect(term, spec) for term in sorted(spec.terms, key=len)]
-    mean = f"depends on {_joined(effects)}" if effects else "is the same in every row"
+    mean = f"depends on {joined(effects)}" if effects else "is the same in every row"
     if spec.correlation == "independence":
         within = "are weighted as if independent, and the errors allow for their correlation"
     else:
@@ -22,7 +22,7 @@ def model_sentence(spec: ModelSpec) -> str:
     extras = [
         f" Rows are weighted by {spec.weights}." if spec.weights else "",
         " The variance is negative binomial." if spec.variance != "poisson" else "",
-        f" Left out: {spec.cluster} {_joined([*map(quoted, spec.without_clusters)])}." if spec.without_clusters else "",
+        f" Left out: {spec.cluster} {joined([*map(quoted, spec.without_clusters)])}." if spec.without_clusters else "",
     ]
     return f"{outcome} {mean}. Rows with the same {spec.cluster} {within}.{''.join(extras)}"
 
@@ -35,7 +35,3 @@ def _effect(term: Term, spec: ModelSpec) -> str:
     if len(term) > 1:
         return f"the interaction {' × '.join(term)}"
     return f"a curve in {term[0]}" if term[0] in spec.splines else term[0]
-
-
-def _joined(words: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
