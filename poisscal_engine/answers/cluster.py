@@ -78,7 +78,7 @@ def inside_cluster(fit: Fit, name: str) -> InsideCluster:
         "label": [column.label for column in design.coding.columns],
         "score": own(local.pull) @ x,
         "score_if_independent": own(local.slope * local.residual) @ x,
-        "change": np.where(lone, np.nan, -fit.deletions[code]),
+        "change": np.where(lone, np.nan, -fit.deletions_of(np.array([code]))[0]),
     }
     visits = (cells if block.visit is None else own(block.visit))[:MATRIX_ROWS]
     return InsideCluster(

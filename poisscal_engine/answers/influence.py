@@ -1,6 +1,8 @@
 """How much each cluster moves the fit (Preisser and Qaqish, 1996), and the fit without some of them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,9 +11,8 @@ from msgspec.structs import replace
 from scipy import special
 
 from poisscal_engine.answers.side_by_side import rate_ratios, side_by_side
-from poisscal_engine.arrays import Array, Codes
+from poisscal_engine.arrays import Array, Codes, Mask
 from poisscal_engine.design.variables import Categorical
-from poisscal_engine.gee.basis import invert
 from poisscal_engine.labels import label
 from poisscal_engine.model import Fit, fit_model
 from poisscal_engine.notices import Notice, Remedy
@@ -33,17 +34,22 @@ class Influence:
     """
 
     table: pd.DataFrame
-    changes: pd.DataFrame
+    terms: list[str]
+    first_changes: Callable[[int], Array]  # so many rows of `changes`, the whole of which may be large
     errors: Array
     standouts: tuple[str, ...]
     notices: tuple[Notice, ...]
 
+    @cached_property
+    def changes(self) -> pd.DataFrame:
+        return pd.DataFrame(self.first_changes(len(self.table)), self.table.index, self.terms, copy=False)
+
     def to_json(self) -> dict[str, Any]:
         first = self.table.head(JSON_CLUSTERS)
-        rows = zip(first.index, first.to_dict("records"), self.changes.to_numpy()[:JSON_CLUSTERS].tolist(), strict=True)
+        rows = zip(first.index, first.to_dict("records"), self.first_changes(JSON_CLUSTERS).tolist(), strict=True)
         return {
             "standouts": list(self.standouts),
-            "terms": list(self.changes.columns),
+            "terms": self.terms,
             "most_influential": [{"cluster": label(name), **row, "changes": changes} for name, row, changes in rows],
         }
 
@@ -75,13 +81,23 @@ class Refit:
 def cluster_influence(fit: Fit) -> Influence:
     """With dᵢ = (H − Hᵢ)⁻¹Uᵢ, the change is −dᵢ and Cook's distance dᵢ′Hdᵢ/(pφ)."""
     design, sandwich, width = fit.design, fit.inference.sandwich, len(fit.beta)
-    metric = invert(sandwich.bread) / (width * fit.state.scale)
-    cook = fit.state.panel.by_cluster([np.einsum("pk,pk->k", metric @ d, d) for d in sandwich.deletions.terms])
-    order = np.argsort(-cook)
-    changes = -fit.deletions[order]
-    lone = fit.inference.rests_on_one_cluster(np.eye(width))
-    changes[:, lone] = np.nan
-    errors = np.sqrt(np.einsum("kp,kp->p", changes, changes))
+    panel, inference = fit.state.panel, fit.inference
+    stored = zip(panel.blocks, sandwich.deletions.scores, strict=True)
+    squares = panel.by_cluster([np.einsum("pk,pk->k", b.columns.times(sandwich.bread, u), u) for b, u in stored])
+    cook, order = squares / (width * fit.state.scale), np.argsort(-squares)
+    lone = inference.rests_on_one_cluster(np.eye(width))
+    errors = np.where(lone, np.nan, np.sqrt(inference.covariance("mancl-derouen").diagonal().clip(0)))
+
+    def first_changes(count: int) -> Array:
+        changes = fit.deletions_of(order[:count])
+        changes *= np.where(lone, np.nan, -1.0)
+        return changes
+
+    # A change's square is at most dᵢ′Hdᵢ times the coefficient's H⁻¹, so only the first few clusters can stand out.
+    judged = np.isfinite(fit.coefficients["p"].to_numpy()[:width]) & (errors > 0)
+    judged[0] &= width == 1
+    needed = LEAST_SHARE * errors**2 / (fit.model_covariance.diagonal() / fit.scale)
+    changes = first_changes(int(np.count_nonzero(squares >= needed.min(where=judged, initial=np.inf) * (1 - 1e-6))))
     codes, index = design.clusters.codes, design.clusters.values[order].rename(fit.spec.cluster)
     columns = {
         "rows": np.bincount(codes),
@@ -90,7 +106,7 @@ def cluster_influence(fit: Fit) -> Influence:
         "cooks_distance": cook,
     }
     table = pd.DataFrame({name: values[order] for name, values in columns.items()}, index, copy=False)
-    places, moved = _standouts(fit, changes, errors)
+    places, moved = _standouts(fit, changes, errors, judged)
     standouts = tuple(label(index[place]) for place in places)
 
     notices = []
@@ -114,7 +130,7 @@ def cluster_influence(fit: Fit) -> Influence:
         remedies = tuple(_leave_out(fit, (name,)) for name in standouts)
         notices.append(Notice("influential_cluster", message, about="answers", remedies=remedies))
     names = [column.name for column in design.coding.columns]
-    return Influence(table, pd.DataFrame(changes, index, names, copy=False), errors, standouts, tuple(notices))
+    return Influence(table, names, first_changes, errors, standouts, tuple(notices))
 
 
 def refit_without(fit: Fit, clusters: tuple[str, ...], progress: Progress) -> Refit:
@@ -129,14 +145,12 @@ def refit_with_all(fit: Fit, progress: Progress) -> Refit:
     return _refit(_with_clusters(fit, remedy, progress), fit, fit.spec.without_clusters, True, remedy)
 
 
-def _standouts(fit: Fit, changes: Array, errors: Array) -> tuple[Codes, Codes]:
-    """The rows of `changes` that stand out, in order, and the coefficient that each moves most.
+def _standouts(fit: Fit, changes: Array, errors: Array, judged: Mask) -> tuple[Codes, Codes]:
+    """The rows of `changes` that stand out, in order, and the `judged` coefficient that each moves most.
 
     If k clusters moved a coefficient by like normal amounts, each one's share of the sum of squares would be
     Beta(½, (k − 1)/2), as in Cochran's test. A cluster stands out if its share is both large and improbable.
     """
-    judged = np.isfinite(fit.coefficients["p"].to_numpy()[: len(errors)]) & (errors > 0)
-    judged[0] &= len(errors) == 1
     places, moved = np.nonzero(np.abs(changes) > np.where(judged, np.sqrt(LEAST_SHARE) * errors, np.inf))
     shares = (changes[places, moved] / errors[moved]) ** 2
     effective = fit.inference.effective_clusters[moved]

@@ -15,6 +15,7 @@ from poisscal_engine.design.columns import column, factor, numbers
 from poisscal_engine.design.variables import Categorical
 from poisscal_engine.errors import DataError
 from poisscal_engine.model import Fit
+from poisscal_engine.model.arranging import pieces
 from poisscal_engine.notices import Notice
 from poisscal_engine.phrases import counted, listed, named_rows, quoted
 from poisscal_engine.progress import Progress
@@ -88,9 +89,9 @@ def predict(fit: Fit, new_table: pd.DataFrame | None, unit: Unit, progress: Prog
     notes.add("extrapolation", "The prediction is an extrapolation for", _beyond_the_data(fit, values))
 
     log_rate, se = np.empty(len(table)), np.empty(len(table))
-    for rows, matrix in coding.pieces(values, len(table)):
-        progress(f"Predicting: row {rows.start + 1:,}")
-        log_rate[rows], se[rows] = matrix @ fit.beta, fit.inference.standard_errors(matrix)
+    for rows, stored, x in pieces(coding, fit.state.panel, values, len(table)):
+        progress(f"Predicting: row {rows[0] + 1:,}")
+        log_rate[rows], se[rows] = stored.combine(fit.beta, x), fit.inference.standard_errors(x.T, columns=stored)
     log_rate[~usable] = se[~usable] = np.nan
     degrees, which, shared = _degrees_of_freedom(fit, values, len(table))
     spread = np.exp(se * special.stdtrit(degrees, (1 + fit.spec.level) / 2)[which])
@@ -157,5 +158,6 @@ def _degrees_of_freedom(fit: Fit, values: Values, rows: int) -> tuple[Array, Cod
             return np.array([fewest]), np.zeros(rows, dtype=np.intp), float(fewest)
     examples = np.empty(which.max() + 1, dtype=np.intp)
     examples[which] = np.arange(rows)
-    pieces = fit.design.coding.pieces({name: own[examples] for name, own in values.items()}, len(examples))
-    return np.concatenate([fit.contrasts(matrix)["df"] for _, matrix in pieces]), which, None
+    distinct_values = {name: own[examples] for name, own in values.items()}
+    parts = pieces(fit.design.coding, fit.state.panel, distinct_values, len(examples))
+    return np.concatenate([fit.contrasts(stored.expand(x).T)["df"] for _, stored, x in parts]), which, None

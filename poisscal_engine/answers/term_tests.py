@@ -4,7 +4,7 @@ A term's hypothesis is stated in log rates, not in coefficients: its contrasts a
 equally and other numbers at their means. So no order of terms, reference level, unit or centring changes it.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
@@ -19,7 +19,6 @@ from poisscal_engine.design.variables import Categorical, Spline, Variable
 from poisscal_engine.gee.basis import invert
 from poisscal_engine.gee.covariance import Sandwich
 from poisscal_engine.gee.failures import Failure
-from poisscal_engine.gee.panel import Panel, combine
 from poisscal_engine.gee.solver import solve
 from poisscal_engine.model import Fit
 from poisscal_engine.model.working import equations_of
@@ -114,25 +113,13 @@ def hypothesis(fit: Fit, margins: Margins, term: Term) -> Array:
 def score_statistic(fit: Fit, contrasts: Array, progress: Progress) -> float:
     """(LBU)′(LVL′)⁻¹(LBU), with the score U, B = H⁻¹ and the plain sandwich V at the fit under Lβ = 0 (Boos, 1992)."""
     full, own = fit.state, contrasts @ fit.inference.transform.T
-    free = np.eye(full.panel.width)[:, : -len(own)]  # the first column stays the constant, as the solver expects
-    free[1:, 1:] = np.linalg.qr(_whitened(fit, contrasts)[:, 1:].T, mode="complete").Q[:, len(own) :]
-    basis = np.linalg.solve(np.linalg.cholesky(full.panel.gram).T, free)
-    blocks = full.panel.map(lambda block: replace(block, x=combine(basis.T, block.x)))
-    panel = Panel(tuple(blocks), np.eye(basis.shape[1]))
-
+    free = np.linalg.qr(_whitened(fit, contrasts).T, mode="complete").Q[:, len(own) :]
+    free = np.linalg.solve(np.linalg.cholesky(full.panel.gram).T, free)
     directions = fit.inference.sandwich.bread @ own.T
     start = full.beta - directions @ invert(own @ directions) @ own @ full.beta
-    null = solve(equations_of(fit.design, panel), progress, basis.T @ full.panel.gram @ start).state
-    sandwich = Sandwich.at(
-        replace(
-            null,
-            panel=full.panel,
-            beta=basis @ null.beta,
-            correlation=replace(full.correlation, alpha=null.correlation.alpha),
-            grids={block: null.grids[restricted] for block, restricted in zip(full.panel.blocks, blocks, strict=True)},
-        )
-    )
-    step = own @ sandwich.bread @ sum(scores.sum(axis=1) for scores in sandwich.scores)
+    null = solve(equations_of(fit.design, full.panel, free), progress, start).state
+    sandwich = Sandwich.at(null)
+    step = own @ sandwich.bread @ null.score()
     return float(step @ invert(own @ sandwich.plain @ own.T) @ step)
 
 
@@ -144,7 +131,7 @@ def _spanning(variable: Variable) -> np.ndarray:
 
 
 def _whitened(fit: Fit, contrasts: Array) -> Array:
-    """The contrasts, for a basis in which the design's columns are orthonormal and the first is constant."""
+    """The contrasts, for a basis in which the design's columns are orthonormal."""
     return np.linalg.solve(np.linalg.cholesky(fit.state.panel.gram), fit.inference.transform @ contrasts.T).T
 
 

@@ -11,7 +11,6 @@ from poisscal_engine.calibration.options import CalibrationOptions
 from poisscal_engine.calibration.sample import Observations
 from poisscal_engine.design.variables import Categorical
 from poisscal_engine.errors import Cancelled, ModelError, PoisscalError
-from poisscal_engine.gee.panel import cross
 from poisscal_engine.model import Fit, fit_model
 from poisscal_engine.phrases import quoted
 from poisscal_engine.progress import Progress
@@ -85,7 +84,7 @@ def overlap_variance(fit: Fit) -> float:
     """
     sandwich = fit.inference.sandwich
     covariance = sandwich.plain if fit.inference.plain_is_enough else sandwich.deletions.covariance
-    gram = total(fit.state.map(lambda local: cross(z := local.z, z)))
+    gram = total(fit.state.map(lambda local: local.block.columns.cross(z := local.z, z)))
     spread = gram - np.outer(gram[0], gram[0]) / gram[0, 0]  # the first column is constant
     with np.errstate(all="ignore"):
         noise = covariance @ spread / (fit.state.beta @ spread @ fit.state.beta)

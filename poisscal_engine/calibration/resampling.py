@@ -12,6 +12,7 @@ import numpy as np
 from poisscal_engine.arrays import Array
 from poisscal_engine.calibration import chance
 from poisscal_engine.calibration.sample import Cells, Grouped, Sample
+from poisscal_engine.gee.columns import each_cluster
 from poisscal_engine.gee.equations import Local
 
 DRAWS = 1_999
@@ -53,28 +54,30 @@ def _lifted(grouped: Grouped) -> Callable[[Cells], Array]:
     """The mean of ψᵢ and of its value at the coefficients without cluster i, uᵢ + (Jᵢ − J)dᵢ."""
     assert grouped.sample.estimation
     plain, jacobian = grouped.contributions(), grouped.jacobian
-    deletions = grouped.sample.estimation.sandwich.deletions.terms
+    sandwich = grouped.sample.estimation.sandwich
+    response, scores = jacobian @ sandwich.bread, sandwich.deletions.scores
 
     def lifted(cells: Cells) -> Array:
         piece = cells.piece
-        change = piece.predicted * np.einsum("pmk,pk->mk", piece.block.x, deletions[piece.index])
-        return (plain(cells) + cells.sums(piece.residual + change) - jacobian @ deletions[piece.index]) / 2
+        columns, score = piece.block.columns, scores[piece.index]
+        change = piece.predicted * np.einsum("pmk,pk->mk", piece.block.x, columns.times(sandwich.bread, score))
+        return (plain(cells) + cells.sums(piece.residual + change) - columns.combine(response, score)) / 2
 
     return lifted
 
 
 def _flipped(grouped: Grouped, shape: Array, seed: int, leverage: bool) -> Array:
-    sample, by_cluster = grouped.sample, grouped.sample.panel.by_cluster
+    sample = grouped.sample
     order = chance.cluster_order(sample.rows, np.log(sample.rate), grouped.grouping.codes)
     signs = chance.signs(seed, DRAWS, sample.clusters)
-    plain = by_cluster(grouped.map(grouped.contributions()))[order] @ shape.T
+    plain = sample.panel.by_cluster(grouped.map(grouped.contributions()))[order] @ shape.T
     if not sample.estimation:
         return signs @ plain
     sandwich = sample.estimation.sandwich
-    psi, steps = plain, by_cluster(sandwich.scores)[order] @ sandwich.bread
+    psi, steps = plain, sample.panel.mapped(sandwich.bread, sandwich.scores, order)
     responses = _responses(grouped)[order] @ shape.T
     if leverage:
-        deletions = by_cluster(sandwich.deletions.terms)[order]
+        deletions = sample.panel.mapped(sandwich.bread, sandwich.deletions.scores, order)
         psi, steps = psi + np.einsum("kp,kpg->kg", deletions, responses) / 2, (steps + deletions) / 2
 
     # Re-estimation moves β by δ = Σsᵢ·stepᵢ and leaves sᵢψᵢ − Aᵢδ, whose sum of squares is a quadratic in δ.
@@ -90,16 +93,15 @@ def _responses(grouped: Grouped) -> Array:
     """Aᵢ = Jᵢ − JH⁻¹Hᵢ, by which ψᵢ falls as β rises: clusters × coefficients × groups."""
     assert grouped.sample.estimation
     sandwich = grouped.sample.estimation.sandwich
+    response = grouped.jacobian @ sandwich.bread
 
     def own(cells: Cells) -> Array:
-        return np.stack([cells.sums(cells.piece.predicted * column) for column in cells.piece.block.x], axis=1)
+        block = cells.piece.block
+        return block.columns.expand(np.array([cells.sums(cells.piece.predicted * column) for column in block.x]))
 
-    def information(local: Local) -> Array:
-        z = local.z
-        return (np.ascontiguousarray(z.transpose(2, 0, 1)) @ np.ascontiguousarray(local.solve(z).T)).T
+    def through_the_fit(local: Local) -> Array:
+        columns, z = local.block.columns, local.z
+        return columns.expand(each_cluster(local.solve(z), columns.combine(response, z)).transpose(1, 2, 0))
 
-    position = np.argsort(np.concatenate([block.clusters for block in sandwich.state.panel.blocks]))
-    jacobians, informations = (
-        np.concatenate(parts, axis=-1).T for parts in (grouped.map(own), sandwich.state.map(information))
-    )
-    return (jacobians - informations @ (sandwich.bread @ grouped.jacobian.T))[position]
+    parts = zip(grouped.map(own), sandwich.state.map(through_the_fit), strict=True)
+    return sandwich.state.panel.by_cluster([(direct - indirect).swapaxes(0, 1) for direct, indirect in parts])

@@ -14,7 +14,8 @@ import numpy as np
 from poisscal_engine.arrays import Array, Codes, Mask
 from poisscal_engine.calibration.grouping import Grouping, Ranking
 from poisscal_engine.gee.inference import Inference
-from poisscal_engine.gee.panel import Block, Panel, Rows, flat, lay_out
+from poisscal_engine.gee.layout import Rows, lay_out
+from poisscal_engine.gee.panel import Block, Panel
 from poisscal_engine.parallel import map_blocks
 
 R = TypeVar("R")
@@ -187,8 +188,8 @@ class Grouped:
         """J, in the basis of the fit's panel."""
 
         def totals(cells: Cells) -> Array:
-            predicted = cells.piece.predicted.ravel()
-            return np.array([cells.totals(predicted * column) for column in flat(cells.piece.block.x)])
+            block = cells.piece.block
+            return block.columns.group_totals(block.x, cells.piece.predicted, cells.codes, cells.groups)
 
         return np.sum(self.map(totals), axis=0).T
 
@@ -197,5 +198,10 @@ class Grouped:
         if not self.sample.estimation:
             return lambda cells: cells.sums(cells.piece.residual)
         sandwich = self.sample.estimation.sandwich
-        response = self.jacobian @ sandwich.bread
-        return lambda cells: cells.sums(cells.piece.residual) - response @ sandwich.scores[cells.piece.index]
+        response, scores = self.jacobian @ sandwich.bread, sandwich.scores
+
+        def psi(cells: Cells) -> Array:
+            piece = cells.piece
+            return cells.sums(piece.residual) - piece.block.columns.combine(response, scores[piece.index])
+
+        return psi

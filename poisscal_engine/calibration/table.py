@@ -11,7 +11,6 @@ from poisscal_engine.calibration import resampling
 from poisscal_engine.calibration.sample import Cells, Grouped
 from poisscal_engine.gee.basis import invert
 from poisscal_engine.gee.inference import FEWEST_CLUSTERS
-from poisscal_engine.gee.panel import cross
 from poisscal_engine.parallel import map_blocks
 
 SMALL_EXPECTED = 5
@@ -109,7 +108,8 @@ def has_own_coefficient(grouped: Grouped, predicted: Array) -> Mask:
     """Whether each group's indicator is a combination of the predictors, so the fit was free to match its total."""
     if not grouped.sample.estimation:
         return np.zeros(len(predicted), dtype=bool)
-    gram = total(map_blocks(lambda piece: cross(piece.block.x * piece.predicted, piece.block.x), grouped.sample.pieces))
+    pieces = grouped.sample.pieces
+    gram = total(map_blocks(lambda one: one.block.columns.cross(one.block.x * one.predicted, one.block.x), pieces))
     return np.einsum("gp,gp->g", grouped.jacobian @ invert(gram), grouped.jacobian) > predicted * (1 - 1e-8)
 
 

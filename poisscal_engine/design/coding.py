@@ -1,7 +1,7 @@
 """The columns of the design matrix, coded and ordered as R's `model.matrix` does with treatment contrasts."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, product
@@ -11,10 +11,8 @@ import pandas as pd
 
 from poisscal_engine.arrays import Array, Codes, Mask
 from poisscal_engine.design.columns import labelled, numbers
-from poisscal_engine.design.variables import Categorical, Numeric, Part, Variable
+from poisscal_engine.design.variables import Categorical, Numeric, Part, Spline, Variable
 from poisscal_engine.spec import Term
-
-_PIECE = 16_384
 
 Values = Mapping[str, np.ndarray]
 """For each predictor, its numbers or its level codes, a row each."""
@@ -38,21 +36,22 @@ class Coding:
     terms: tuple[Term, ...]
 
     @cached_property
-    def _factors(self) -> list[list[tuple[Variable, bool]]]:
+    def _factors(self) -> dict[Term, list[tuple[Variable, bool]]]:
         """Each term's variables, and whether each keeps every level: it does if no earlier term holds the rest."""
 
         def every_level(index: int, name: str) -> bool:
             rest = set(self.terms[index]) - {name}
             return bool(rest) and not any(rest <= set(earlier) for earlier in self.terms[:index])
 
-        return [
-            [(self.variables[name], every_level(index, name)) for name in term] for index, term in enumerate(self.terms)
-        ]
+        return {
+            term: [(self.variables[name], every_level(index, name)) for name in term]
+            for index, term in enumerate(self.terms)
+        }
 
     @cached_property
     def spans(self) -> dict[Term, slice]:
         """Where each term's columns stand."""
-        widths = (math.prod(len(variable.parts(every)) for variable, every in factors) for factors in self._factors)
+        widths = (math.prod(len(variable.parts(every)) for variable, every in own) for own in self._factors.values())
         edges = list(accumulate(widths, initial=1))
         return {term: slice(edges[index], edges[index + 1]) for index, term in enumerate(self.terms)}
 
@@ -63,7 +62,7 @@ class Coding:
     @cached_property
     def columns(self) -> tuple[Column, ...]:
         columns = [Column("(Intercept)", "Intercept", ())]
-        for term, factors in zip(self.terms, self._factors, strict=True):
+        for term, factors in self._factors.items():
             choices: list[list[Part]] = [variable.parts(every) for variable, every in factors]
             for backwards in product(*reversed(choices)):  # the first variable changes fastest
                 parts = backwards[::-1]
@@ -77,26 +76,41 @@ class Coding:
         self.fill(out, values)
         return out.T
 
-    def fill(self, out: Array, values: Values, rows: Codes | None = None) -> None:
-        """Write the transposed matrix of `rows`, or of all the values, into `out`."""
-        out[0] = 1
-        for span, factors in zip(self.spans.values(), self._factors, strict=True):
-            if rows is not None and len(factors) == 1 and isinstance(factors[0][0], Numeric):
-                values[factors[0][0].name].take(rows, out=out[span.start], mode="clip")  # this mode needs no buffer
+    def fill(self, out: Array, values: Values, rows: Codes | None = None, skipped: Container[Term] = ()) -> None:
+        """Write the transposed matrix of `rows`, or of all the values, into `out`; less the `skipped` terms."""
+        out[0], place = 1, 1
+        for term, factors in self._factors.items():
+            if term in skipped:
                 continue
-            term, *others = (
+            if rows is not None and len(factors) == 1 and isinstance(factors[0][0], Numeric):
+                values[factors[0][0].name].take(rows, out=out[place], mode="clip")  # this mode needs no buffer
+                place += 1
+                continue
+            columns, *others = (
                 variable.basis(values[variable.name] if rows is None else values[variable.name].take(rows), every)
                 for variable, every in factors
             )
             for basis in others:
-                term = (basis[:, None] * term[None]).reshape(len(basis) * len(term), out.shape[1])
-            out[span] = term
+                columns = (basis[:, None] * columns[None]).reshape(len(basis) * len(columns), out.shape[1])
+            out[place : place + len(columns)] = columns
+            place += len(columns)
 
-    def pieces(self, values: Values, rows: int) -> Iterator[tuple[slice, Array]]:
-        """The matrix, a few thousand rows at a time."""
-        for start in range(0, rows, _PIECE):
-            piece = slice(start, min(rows, start + _PIECE))
-            yield piece, self.matrix({name: own[piece] for name, own in values.items()}, piece.stop - start)
+    def is_sparse(self, term: Term) -> bool:
+        """Whether no row has more than one of the term's columns other than zero."""
+        return not any(isinstance(self.variables[name], Spline) for name in term)
+
+    def entries(self, term: Term, values: Values) -> tuple[Codes, Array]:
+        """Each row's column in a sparse term, or 0 for none, and its value there."""
+        column, value, stride = np.array([self.spans[term].start], np.int32), np.ones(1), 1
+        for variable, every in self._factors[term]:
+            if isinstance(variable, Categorical):
+                coded = variable.coded(every)
+                places = np.full(len(variable.levels), -self.width, dtype=np.int32)
+                places[coded] = np.arange(len(coded)) * stride
+                column, stride = column + places.take(values[variable.name]), stride * len(coded)
+            else:
+                value = value * values[variable.name]
+        return np.maximum(column, 0), value * (column > 0)
 
     def encode(self, table: pd.DataFrame) -> tuple[Values, dict[str, Mask]]:
         """Another table's values, and for each predictor the rows that are blank or hold a level new to the model.

@@ -4,31 +4,56 @@ from dataclasses import replace
 
 import numpy as np
 
-from poisscal_engine.arrays import Array
+from poisscal_engine.arrays import Array, total
+from poisscal_engine.gee.columns import flat
 from poisscal_engine.gee.failures import Redundant
-from poisscal_engine.gee.panel import Block, Panel, combine, cross, flat
+from poisscal_engine.gee.panel import Block, Panel
 
 _GOOD = 1e-4  # smallest eigenvalue, of the Gram matrix with a unit diagonal, that needs no change of basis
+_USABLE = 1e-6  # the same, that is not worth storing every column for
 _FACTORABLE = 1e-11  # below this the Gram matrix has lost too many digits to tell the rank
 _REDUNDANT = 1e-9  # share of a column's length that earlier columns leave unexplained
 
 
 def condition(panel: Panel) -> tuple[Panel, Array]:
-    """The panel with x replaced, in place, by Tx; and T. Coefficients γ of the new columns give β = T′γ."""
-    lengths = np.sqrt(np.diag(panel.gram))
-    lengths[lengths == 0] = 1
-    unit = panel.gram / np.outer(lengths, lengths)
-    smallest = np.linalg.eigvalsh(unit)[0]
-    if smallest > _GOOD:
-        return panel, np.eye(panel.width)
+    """The panel with x replaced, in place, by Tx; and T. Coefficients γ of the new columns give β = T′γ.
+
+    Columns in slots would fill with numbers if they were mixed, so they are left alone if that is good enough.
+    """
+    panel, transform = _orthonormalise(panel)
+    if panel.slotted and _weakest(panel.gram) < _USABLE:
+        panel, further = _orthonormalise(panel.expanded())
+        transform = further @ transform
+    return panel, transform
+
+
+def _orthonormalise(panel: Panel) -> tuple[Panel, Array]:
+    """The common columns, unless they are near enough so already."""
+    common, transform = np.ix_(panel.common, panel.common), np.eye(panel.width)
+    gram = panel.gram[common]
+    if (smallest := _weakest(gram)) > _GOOD:
+        return panel, transform
+    lengths = _lengths(gram)
+    unit = gram / np.outer(lengths, lengths)
     lower = np.linalg.cholesky(unit) if smallest > _FACTORABLE else _triangle(panel, lengths).T
-    transform = np.tril(np.linalg.inv(lower * np.sign(np.diag(lower)))) / lengths
+    transform[common] = np.tril(np.linalg.inv(lower * np.sign(np.diag(lower)))) / lengths
 
     def apply(block: Block) -> Array:
-        block.x[:] = combine(transform, block.x)
-        return cross(block.x, block.x)
+        block.x[:] = block.columns.times(transform, block.x)
+        return block.columns.cross(block.x, block.x)
 
-    return replace(panel, gram=np.sum(panel.map(apply), axis=0) / panel.rows), transform
+    return replace(panel, gram=total(panel.map(apply)) / panel.rows), transform
+
+
+def _lengths(gram: Array) -> Array:
+    lengths = np.sqrt(gram.diagonal())
+    return np.where(lengths > 0, lengths, 1.0)
+
+
+def _weakest(gram: Array) -> float:
+    """The smallest eigenvalue, with the columns scaled to unit length."""
+    lengths = _lengths(gram)
+    return float(np.linalg.eigvalsh(gram / lengths / lengths[:, None])[0])
 
 
 def invert(information: Array) -> Array:
@@ -44,10 +69,11 @@ def invert(information: Array) -> Array:
 
 
 def _triangle(panel: Panel, lengths: Array) -> Array:
-    """R of the design's QR factorisation, its columns scaled to unit length, taken a block at a time."""
-    parts = panel.map(lambda block: np.linalg.qr(flat(block.x).T / lengths, mode="r"))
-    upper = np.linalg.qr(np.vstack([*parts, np.zeros_like(panel.gram)]), mode="r") / np.sqrt(panel.rows)
+    """R of the common columns' QR factorisation, with each scaled to unit length, taken a block at a time."""
+    common = panel.common
+    parts = panel.map(lambda block: np.linalg.qr(flat(block.columns.common_part(block.x, common)).T / lengths, "r"))
+    upper = np.linalg.qr(np.vstack([*parts, np.zeros((len(common), len(common)))]), "r") / np.sqrt(panel.rows)
     for column in np.flatnonzero(np.abs(np.diag(upper)) < _REDUNDANT)[:1]:
         shares = np.linalg.solve(upper[:column, :column], upper[:column, column])
-        raise Redundant(int(column), np.flatnonzero(np.abs(shares) > 1e-6).tolist())
+        raise Redundant(int(common[column]), common[:column][np.abs(shares) > 1e-6].tolist())
     return upper

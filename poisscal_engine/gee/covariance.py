@@ -12,8 +12,9 @@ import numpy as np
 
 from poisscal_engine.arrays import Array, total
 from poisscal_engine.gee.basis import invert
+from poisscal_engine.gee.columns import Columns, each_cluster
 from poisscal_engine.gee.equations import Local, State
-from poisscal_engine.gee.panel import BLOCK_CELLS, combine
+from poisscal_engine.gee.panel import BLOCK_CELLS
 
 _SERIES_LEVERAGE = 0.7  # below this a power series is quicker than an eigendecomposition for each cluster
 _SERIES_ROWS = 20  # for each coefficient, in a cluster; likewise
@@ -23,15 +24,12 @@ _FAY_GRAUBARD_BOUND = 0.75
 
 @dataclass(frozen=True, eq=False)
 class Adjusted:
-    """Each block's dᵢ (p × k) and leverages trace(BHᵢ); and the directions of β that one cluster alone determines."""
+    """A corrected sandwich, with each block's corrected scores Hdᵢ (their stored part) and leverages trace(BHᵢ)."""
 
-    terms: list[Array]
+    covariance: Array
+    scores: list[Array]
     leverages: list[Array]
-    lone: Array  # a row for each direction, of unit length in the metric of H
-
-    @property
-    def covariance(self) -> Array:
-        return outer_sum(self.terms)
+    lone: Array  # a row for each direction of β that one cluster alone determines, of unit length in the metric of H
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,13 +42,16 @@ class Sandwich:
 
     @classmethod
     def at(cls, state: State) -> Self:
-        parts = state.map(lambda local: (local.information(), outer_sum([local.scores()])))
-        information, meat = np.sum(parts, axis=0)
+        def work(local: Local) -> Array:
+            scores = local.scores()[:, None]
+            return np.array([local.information(), local.block.columns.cross(scores, scores)])
+
+        information, meat = total(state.map(work))
         return cls(state, invert(information), meat)
 
     @cached_property
     def scores(self) -> list[Array]:
-        """p × k for each block."""
+        """For each block, the stored part of each Uᵢ."""
         return self.state.map(Local.scores)
 
     @property
@@ -62,40 +63,56 @@ class Sandwich:
         return self.adjusted(-1.0)
 
     def adjusted(self, power: float) -> Adjusted:
-        """dᵢ = (I − BHᵢ)^power·BUᵢ, worked in the coordinates in which H is the identity."""
-        root = _root(self.bread)
+        """dᵢ = B(I − HᵢB)^power·Uᵢ, in which all but the first B involves only the cluster's own columns."""
 
-        def work(local: Local) -> tuple[Array, Array, Array]:
-            z = combine(root.T, local.block.x)
-            z *= local.slope
-            solved = local.solve(z)
-            leverage = np.einsum("pmk,pmk->k", z, solved)
-            u = np.einsum("pmk,mk->pk", solved, local.residual)
+        def work(local: Local) -> tuple[Array, Array, Array, Array]:
+            columns, z = local.block.columns, local.z
+            solved, spread = local.solve(z), columns.times(self.bread, z)
+            leverage = np.einsum("pmk,pmk->k", spread, solved)
+            plain = np.einsum("pmk,mk->pk", solved, local.residual)
             high = (leverage > _SERIES_LEVERAGE) | (z.shape[1] > _SERIES_ROWS * len(z))
-            d = np.empty_like(u) if high.all() else _series(z, solved, u * ~high, power)
-            lone = [np.zeros((0, len(u)))]
+            u = plain * ~high
+            if not high.all():
+                u += _series(spread, solved, u, power)
+            sums = np.array([columns.cross(u[:, None], u[:, None]), np.zeros_like(self.bread)])
+            lone = [self.bread[:0]]
             clusters, batch = np.flatnonzero(high), max(1, BLOCK_CELLS // len(u) ** 2)
             for some in (clusters[start : start + batch] for start in range(0, len(clusters), batch)):
-                values, vectors = np.linalg.eigh(_each_cluster(z[..., some], solved[..., some]))
-                factors = np.where(values > _ALONE, 0.0, np.abs(1 - values) ** power)
-                d[:, some] = np.einsum("kpe,ke->pk", vectors, factors * np.einsum("kpe,pk->ke", vectors, u[:, some]))
-                lone.append(vectors.swapaxes(1, 2)[values > _ALONE])
-            return root @ d, leverage, np.vstack(lone) @ root.T
+                own, information = columns.keeping(some), each_cluster(z[..., some], solved[..., some])
+                u[:, some], alone = self._exactly(own, information, plain[:, some], power)
+                d = own.combine(self.bread, u[:, some])
+                sums[1] += d @ d.T  # in the meat, scores that may be so large would swamp the others
+                lone.append(alone)
+            return sums, u, leverage, np.vstack(lone)
 
-        terms, leverages, lone = zip(*self.state.map(work), strict=True)
-        return Adjusted(list(terms), list(leverages), np.vstack(lone))
+        sums, scores, leverages, lone = zip(*self.state.map(work), strict=True)
+        meat, rest = total(sums)
+        return Adjusted(self.bread @ meat @ self.bread + rest, list(scores), list(leverages), np.vstack(lone))
+
+    def _exactly(self, columns: Columns, information: Array, u: Array, power: float) -> tuple[Array, Array]:
+        """(I − HᵢB)^power·Uᵢ from the eigenvalues of each BHᵢ, and the directions in which one of those is 1."""
+        root = _root(columns.square(self.bread))
+        values, vectors = np.linalg.eigh(root.mT @ information @ root)
+        directions, alone = root @ vectors, values > _ALONE
+        images = information @ directions
+        values = values.clip(1e-30)
+        growth = np.where(alone, -1.0, np.expm1(power * np.log1p(-values))) / values
+        u = u + np.einsum("kpe,ke->pk", images, growth * np.einsum("kpe,pk->ke", directions, u))
+        cluster, direction = np.nonzero(alone)
+        return u, columns.keeping(cluster).combine(self.bread, images[cluster, :, direction].T).T
 
     def fay_graubard(self, transform: Array) -> Array:
         """Each element of Uᵢ over √(1 − min(0.75, (HᵢB)ⱼⱼ)). This depends on the basis, so it uses the user's."""
-        back = np.linalg.inv(transform)
+        back, forth = np.linalg.inv(transform), transform.T @ self.bread
 
         def work(local: Local) -> Array:
-            z = local.z
-            shares = np.einsum("pmk,pmk->pk", combine(back, z), local.solve(combine(transform.T @ self.bread, z)))
-            scores = back @ local.scores() / np.sqrt(1 - np.minimum(_FAY_GRAUBARD_BOUND, shares))
-            return self.bread @ transform @ scores
+            columns, z = local.block.columns, local.z
+            shares = np.einsum("pmk,pmk->pk", columns.times(back, z), local.solve(columns.times(forth, z)))
+            scores = columns.times(back, local.scores()) / np.sqrt(1 - np.minimum(_FAY_GRAUBARD_BOUND, shares))
+            scores = columns.times(transform, scores)[:, None]
+            return columns.cross(scores, scores)
 
-        return outer_sum(self.state.map(work))
+        return self.bread @ total(self.state.map(work)) @ self.bread
 
     def effective_clusters(self, contrasts: Array) -> Array:
         """For each row c, (Σaᵢ)²/Σaᵢ², where aᵢ = c′BHᵢBc is cluster i's share of its variance."""
@@ -103,17 +120,30 @@ class Sandwich:
         with np.errstate(all="ignore"):
             directions /= np.sqrt(np.einsum("qp,qp->q", directions, contrasts))[:, None]  # so that Σaᵢ = 1
 
-        def work(local: Local) -> Array:
-            batch = max(len(self.bread), BLOCK_CELLS // local.slope.size)
+        def by_rows(local: Local) -> Array:
+            batch = max(len(local.block.x), BLOCK_CELLS // local.slope.size)
             squares = []
             for start in range(0, len(directions), batch):
-                g = combine(directions[start : start + batch], local.block.x)
+                g = local.block.columns.combine(directions[start : start + batch], local.block.x)
                 g *= local.slope
                 shares = np.einsum("qmk,qmk->qk", g, local.solve(g))
                 squares.append(np.einsum("qk,qk->q", shares, shares))
             return np.concatenate(squares)
 
-        return 1 / np.sum(self.state.map(work), axis=0)
+        def by_clusters(local: Local) -> Array:
+            information, squares = each_cluster(z := local.z, local.solve(z)), np.zeros(len(directions))
+            batch = max(1, BLOCK_CELLS // 2 // len(directions))
+            for start in range(0, len(information), batch):
+                some = slice(start, start + batch)
+                shares = local.block.columns.keeping(some).quadratic(information[some], directions)
+                squares += np.einsum("kq,kq->q", shares, shares)
+            return squares
+
+        def work(local: Local) -> Array:
+            stored, rows, _ = local.block.x.shape
+            return (by_clusters if len(directions) > 3 * stored and stored < 12 * rows else by_rows)(local)
+
+        return 1 / total(self.state.map(work))
 
     def joint_effective_clusters(self, contrasts: Array) -> float:
         """The same for q contrasts together, however they are coded: q(q + 1)/Σ(trace(Aᵢ²) + trace(Aᵢ)²).
@@ -121,41 +151,40 @@ class Sandwich:
         Aᵢ is cluster i's share of their covariance, scaled so that ΣAᵢ = I.
         """
         directions = _root(invert(contrasts @ self.bread @ contrasts.T)).T @ contrasts @ self.bread
+        metric = directions.T @ directions
 
         def work(local: Local) -> float:
-            g = combine(directions, local.block.x) * local.slope
-            solved = local.solve(g)
-            if len(g) > g.shape[1]:  # the m × m product has the same traces, and is smaller
-                g, solved = g.swapaxes(0, 1), solved.swapaxes(0, 1)
-            shares = _each_cluster(g, solved)
+            columns, z = local.block.columns, local.z
+            if len(directions) > len(z):  # these two have the same traces, and are smaller
+                left, right = columns.times(metric, z), local.solve(z)
+            else:
+                right = local.solve(left := columns.combine(directions, z))
+            if len(left) > left.shape[1]:  # and so has the m × m product
+                left, right = left.swapaxes(0, 1), right.swapaxes(0, 1)
+            shares = each_cluster(left, right)
             return float(np.einsum("kab,kba->", shares, shares) + np.sum(np.einsum("kaa->k", shares) ** 2))
 
         return len(contrasts) * (len(contrasts) + 1) / sum(self.state.map(work))
 
 
-def outer_sum(pieces: list[Array]) -> Array:
-    return total(piece @ piece.T for piece in pieces)
+def _root(matrices: Array) -> Array:
+    """W with WW′ equal to a matrix, or to each of a stack."""
+    scales = np.sqrt(matrices.diagonal(axis1=-2, axis2=-1))[..., None]
+    values, vectors = np.linalg.eigh(matrices / scales / scales.mT)
+    return scales * vectors * np.sqrt(np.maximum(values, 0))[..., None, :]
 
 
-def _root(matrix: Array) -> Array:
-    """W with WW′ = `matrix`."""
-    scales = np.sqrt(np.diag(matrix))
-    values, vectors = np.linalg.eigh(matrix / np.outer(scales, scales))
-    return scales[:, None] * vectors * np.sqrt(np.maximum(values, 0))
+def _series(spread: Array, solved: Array, u: Array, power: float) -> Array:
+    """(I − HᵢB)^power·Uᵢ − Uᵢ by the binomial series, which needs only products with each cluster's rows.
 
-
-def _each_cluster(left: Array, right: Array) -> Array:
-    """k × p × p: each cluster's sum over rows of `left` times `right`, transposed."""
-    return np.ascontiguousarray(left.transpose(2, 0, 1)) @ np.ascontiguousarray(right.T)
-
-
-def _series(z: Array, solved: Array, u: Array, power: float) -> Array:
-    """(I − Hᵢ)^power·uᵢ by the binomial series, which needs only products with each cluster's rows."""
-    result, term = u.copy(), u
-    negligible = 1e-26 * np.vdot(u, u)
-    for order in range(1, 100):
-        term = np.einsum("pmk,mk->pk", solved, np.einsum("pmk,pk->mk", z, term) * ((order - 1 - power) / order))
+    `spread` is BZᵢ′ and `solved` is Zᵢ′R⁻¹. Terms are summed as values for the rows, where they have no units.
+    """
+    term = np.einsum("pmk,pk->mk", spread, u) * -power
+    result, negligible = term.copy(), 1e-26 * np.vdot(term, term)
+    for order in range(2, 100):
+        term = np.einsum("pmk,pk->mk", spread, np.einsum("pmk,mk->pk", solved, term))
+        term *= (order - 1 - power) / order
         result += term
         if np.vdot(term, term) <= negligible:
             break
-    return result
+    return np.einsum("pmk,mk->pk", solved, result)

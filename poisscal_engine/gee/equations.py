@@ -12,9 +12,10 @@ from typing import TypeVar
 import numpy as np
 
 from poisscal_engine.arrays import Array, total
+from poisscal_engine.gee.basis import invert
 from poisscal_engine.gee.correlation import Correlation, Solve
 from poisscal_engine.gee.failures import TooFewPairs
-from poisscal_engine.gee.panel import Block, Panel, combine, cross, flat
+from poisscal_engine.gee.panel import Block, Panel
 
 R = TypeVar("R")
 
@@ -37,14 +38,18 @@ class Local:
         """Each row's multiplier of x in the score."""
         return self.slope * self.solve(self.residual)
 
+    def score(self) -> Array:
+        """ΣUᵢ over the block."""
+        return self.block.columns.total(self.block.x, self.pull)
+
     def scores(self) -> Array:
-        """Uᵢ, p × k."""
+        """The stored part of each Uᵢ."""
         return np.einsum("pmk,mk->pk", self.block.x, self.pull)
 
     def information(self) -> Array:
         """ΣHᵢ over the block."""
         z = self.z
-        return cross(z, self.solve(z))
+        return self.block.columns.cross(z, self.solve(z))
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,10 +68,10 @@ class State:
         return self.panel.map(lambda block: work(Local(block, *self.grids[block], self.correlation.inverse(block))))
 
     def score(self) -> Array:
-        return total(self.map(lambda local: flat(local.block.x) @ local.pull.ravel()))
+        return total(self.map(Local.score))
 
     def score_and_information(self) -> tuple[Array, Array]:
-        parts = self.map(lambda local: (flat(local.block.x) @ local.pull.ravel(), local.information()))
+        parts = self.map(lambda local: (local.score(), local.information()))
         return total(score for score, _ in parts), total(information for _, information in parts)
 
 
@@ -78,6 +83,16 @@ class Equations:
     correlation: Correlation
     kappa: float | None = 0.0  # of the variance μ + κμ²; None estimates it
     spent: int = 0  # degrees of freedom taken from the counts of rows and pairs: p in SAS, otherwise 0
+    free: Array | None = None  # columns that span the values allowed to β, if those are not all
+
+    @property
+    def unknowns(self) -> int:
+        return self.panel.width if self.free is None else self.free.shape[1]
+
+    def bread(self, information: Array) -> Array:
+        """What turns the score into a step."""
+        free = self.free
+        return invert(information) if free is None else free @ invert(free.T @ information @ free) @ free.T
 
     @cached_property
     def _totals(self) -> tuple[float, Array]:
@@ -132,7 +147,7 @@ class Equations:
             return mean, block.weight * (block.count - mean) ** 2 / mean
 
         grids = dict(zip(self.panel.blocks, self.panel.map(moments), strict=True))
-        target = self._totals[0] * max(1 - self.panel.width / self.panel.rows, 1 / self.panel.rows)
+        target = self._totals[0] * max(1 - self.unknowns / self.panel.rows, 1 / self.panel.rows)
 
         def pearson(block: Block) -> tuple[float, float]:
             mean, squares = grids[block]
@@ -160,7 +175,7 @@ def _valid_between(valid: Correlation, invalid: Correlation) -> Correlation:
 
 def root_mean(block: Block, beta: Array) -> Array:
     """√μ."""
-    root = combine(beta / 2, block.x)
+    root = block.columns.combine(beta / 2, block.x)
     np.exp(root, out=root)
     if block.root_exposure is not None:
         root *= block.root_exposure

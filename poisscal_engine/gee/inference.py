@@ -8,6 +8,7 @@ from scipy import special
 
 from poisscal_engine.arrays import Array, Mask
 from poisscal_engine.gee.basis import invert
+from poisscal_engine.gee.columns import WHOLE, Columns
 from poisscal_engine.gee.covariance import Sandwich
 from poisscal_engine.spec import ErrorMethod
 
@@ -81,21 +82,20 @@ class Inference:
         """Of the user's coefficients."""
         return self.transform.T @ self._by(method) @ self.transform
 
-    def rests_on_one_cluster(self, contrasts: Array) -> Mask:
+    def rests_on_one_cluster(self, contrasts: Array, columns: Columns = WHOLE) -> Mask:
         """Whether a single cluster determines some part of each contrast, so that no sandwich can see its error."""
-        if self.plain_is_enough:
+        if self.plain_is_enough or not len(lone := self.sandwich.deletions.lone):
             return np.zeros(len(contrasts), dtype=bool)
-        own = contrasts @ self.transform.T
-        loadings = own @ self.sandwich.deletions.lone.T
-        return (loadings**2).sum(axis=1) > 1e-10 * _variances(own, self.sandwich.bread)
+        own = columns.times(self.transform, contrasts.T)
+        return (columns.combine(lone, own) ** 2).sum(axis=0) > 1e-10 * _variances(own, columns, self.sandwich.bread)
 
-    def standard_errors(self, contrasts: Array, method: ErrorMethod | None = None) -> Array:
+    def standard_errors(self, contrasts: Array, method: ErrorMethod | None = None, columns: Columns = WHOLE) -> Array:
         """NaN where the method can say nothing: the variance has vanished, or one cluster determines the contrast."""
-        own, method = contrasts @ self.transform.T, method or self.method
-        variance = _variances(own, self._by(method))
-        defined = variance > _VANISHED * self._smallest_scale * _variances(own, self.sandwich.bread)
+        own, method = columns.times(self.transform, contrasts.T), method or self.method
+        variance = _variances(own, columns, self._by(method))
+        defined = variance > _VANISHED * self._smallest_scale * _variances(own, columns, self.sandwich.bread)
         if method == self.method != "model":
-            defined &= ~self.rests_on_one_cluster(contrasts)
+            defined &= ~self.rests_on_one_cluster(contrasts, columns)
         return np.sqrt(np.where(defined, variance, np.nan))
 
     def estimates(self, contrasts: Array, level: float, df: float | None = None) -> Estimates:
@@ -169,5 +169,5 @@ class Inference:
                 return self.sandwich_factor * self.sandwich.plain
 
 
-def _variances(contrasts: Array, covariance: Array) -> Array:
-    return np.einsum("qp,qp->q", contrasts @ covariance, contrasts)
+def _variances(contrasts: Array, columns: Columns, covariance: Array) -> Array:
+    return np.einsum("pq,pq->q", columns.times(covariance, contrasts), contrasts)

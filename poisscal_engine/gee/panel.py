@@ -12,23 +12,23 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from poisscal_engine.arrays import Array, Codes, Mask, total
+from poisscal_engine.arrays import Array, Codes, Mask
+from poisscal_engine.gee.columns import WHOLE, Columns, Slots
 from poisscal_engine.parallel import map_blocks
 
 R = TypeVar("R")
 
 BLOCK_CELLS = 300_000  # rows × coefficients
-_BLOCK_ROWS = (4_096, 40_000)
-_MOST_PADDING = 2_048  # cells; more would cost more than another block does
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Grids are m × k; `x` is p × m × k."""
+    """Grids are m × k; `x` is a stack of them, one for each of the design's columns that is stored."""
 
     clusters: Codes
     sizes: Codes
     rows: Codes  # each cell's row of the data; padding repeats the cluster's last row
+    columns: Columns
     x: Array
     count: Array
     root_exposure: Array | None
@@ -51,8 +51,10 @@ class Block:
 
     def keeping(self, kept: Mask) -> Self:
         """Only some of the clusters."""
-        fields = {name: grid.compress(kept, axis=-1) for name, grid in vars(self).items() if grid is not None}
-        return replace(self, **fields)
+        grids = {
+            name: grid.compress(kept, axis=-1) for name, grid in vars(self).items() if isinstance(grid, np.ndarray)
+        }
+        return replace(self, columns=self.columns.keeping(kept), **grids)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +80,21 @@ class Panel:
     def largest(self) -> int:
         return int(self.blocks[0].sizes[0])
 
+    @cached_property
+    def common(self) -> Codes:
+        """The columns that every cluster stores."""
+        slots = (block.columns.common for block in self.blocks if isinstance(block.columns, Slots))
+        return next(slots, np.arange(self.width))
+
+    @property
+    def slotted(self) -> bool:
+        return len(self.common) < self.width
+
+    def expanded(self) -> Self:
+        """With every column stored."""
+        blocks = self.map(lambda block: replace(block, columns=WHOLE, x=block.columns.expand(block.x)))
+        return replace(self, blocks=tuple(blocks))
+
     def map(self, work: Callable[[Block], R]) -> list[R]:
         return map_blocks(work, self.blocks)
 
@@ -88,110 +105,26 @@ class Panel:
 
     def by_cluster(self, pieces: list[Array]) -> Array:
         """Each block's … × k values as one K × … array, in the order of the clusters' codes."""
-        out = np.empty((self.clusters, *pieces[0].shape[:-1]))
+        out = np.empty((self.clusters, *pieces[0].T.shape[1:]))
         for block, piece in zip(self.blocks, pieces, strict=True):
             out[block.clusters] = piece.T
         return out
 
+    def mapped(self, matrix: Array, pieces: list[Array], clusters: Codes | None = None) -> Array:
+        """`matrix` times each cluster's vector, whose stored part is in `pieces`: a row for all, or for `clusters`."""
+        wanted = np.arange(self.clusters) if clusters is None else clusters
+        place, out = np.full(self.clusters, -1), np.empty((len(wanted), len(matrix)))
+        place[wanted] = np.arange(len(wanted))
 
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """The data in the user's order. `fill(out, rows)` writes the transposed design matrix of those rows."""
+        def fill(index: int) -> None:
+            block = self.blocks[index]
+            kept = np.flatnonzero((own := place[block.clusters]) >= 0)
+            out[own[kept]] = block.columns.keeping(kept).combine(matrix, pieces[index].take(kept, axis=1)).T
 
-    fill: Callable[[Array, Codes], None]
-    width: int
-    count: Array
-    exposure: Array | None
-    weights: Array | None
-    cluster: Codes
-    visit: Codes | None
-
-
-def lay_out(data: Rows) -> Panel:
-    """Sort the rows by cluster and visit, and cut them into blocks."""
-    narrow_visit = None if data.visit is None else narrowed(data.visit)
-    order = _order(data.cluster, narrow_visit)
-    sizes = np.bincount(data.cluster)
-    starts = np.cumsum(sizes) - sizes
-
-    groups = _cut(sizes, int(np.clip(BLOCK_CELLS // data.width, *_BLOCK_ROWS)))
-    height = data.width + 1 + (data.exposure is not None) + (data.weights is not None)
-    edges = np.cumsum([height * len(group) * sizes[group[0]] for group in groups])
-    spaces = np.split(np.empty(edges[-1]), edges[:-1])  # one large array is much quicker to get than many small ones
-
-    def build(index: int) -> tuple[Block, Array]:
-        own = sizes[groups[index]]
-        position = np.arange(own[0])[:, None]
-        padded = own[-1] < own[0]
-        rows = starts[groups[index]] + (np.minimum(position, own - 1) if padded else position)
-        if order is not None:
-            rows = order.take(rows)
-        space = spaces[index].reshape(height, *rows.shape)
-        x, spare = space[: data.width], iter(space[data.width :])
-
-        def root(values: Array | None) -> Array | None:
-            return None if values is None else np.sqrt(values.take(rows), out=next(spare))
-
-        data.fill(flat(x), rows.ravel())
-        count = data.count.take(rows, out=next(spare), mode="clip")
-        exposure, weight = root(data.exposure), root(data.weights)
-        if padded:
-            padding = np.flatnonzero(position >= own)
-            flat(x)[:, padding] = 0
-            flat(space)[data.width :, padding] = 1
-        visit = None if narrow_visit is None else narrow_visit.take(rows)
-        return Block(groups[index], own, rows.astype(np.int32), x, count, exposure, weight, visit), cross(x, x)
-
-    sequence = np.argsort([group[len(group) // 2] for group in groups])  # neighbours in the data share the cache
-    in_sequence = map_blocks(build, sequence.tolist())
-    built = [in_sequence[place] for place in np.argsort(sequence)]
-    return Panel(tuple(block for block, _ in built), total(gram for _, gram in built) / len(data.count))
-
-
-def flat(grids: Array) -> Array:
-    """p × m × k as p × mk."""
-    return grids.reshape(len(grids), -1)
-
-
-def cross(left: Array, right: Array) -> Array:
-    """The sum over cells of one stack of grids times another, transposed."""
-    return flat(left) @ flat(right).T
-
-
-def combine(weights: Array, grids: Array) -> Array:
-    """Linear combinations of a stack of grids: one grid for a vector of weights, a stack for a matrix."""
-    return (weights @ flat(grids)).reshape(*weights.shape[:-1], *grids.shape[1:])
+        map_blocks(fill, range(len(self.blocks)))
+        return out
 
 
 def narrowed(codes: Codes) -> Codes:
     """In the smallest signed type that holds them."""
     return codes.astype(np.min_scalar_type(-int(codes.max()) - 1))
-
-
-def _order(cluster: Codes, visit: Codes | None) -> Codes | None:
-    """The rows by cluster and visit; None if they stand so already."""
-    same = cluster[1:] == cluster[:-1]
-    if ((cluster[1:] > cluster[:-1]) | (same if visit is None else same & (visit[1:] >= visit[:-1]))).all():
-        return None
-    key = cluster if visit is None else cluster * (int(visit.max()) + 1) + visit
-    bits = len(key).bit_length()
-    if int(key.max()).bit_length() + bits > 63:
-        return np.argsort(key, kind="stable")
-    packed = key << bits | np.arange(len(key))  # sorting keys that carry their positions is far quicker than argsort
-    packed.sort()
-    packed &= (1 << bits) - 1
-    return packed
-
-
-def _cut(sizes: Codes, block_rows: int) -> list[Codes]:
-    """The clusters of each block."""
-    order = np.argsort(narrowed(sizes.max() - sizes), kind="stable")  # narrow integers get a radix sort
-    groups = []
-    while len(order):
-        size = sizes[order[0]]
-        group = order[: max(1, block_rows // size)]
-        if sizes[group[-1]] < size:
-            group = group[: np.searchsorted(np.cumsum(size - sizes[group]), _MOST_PADDING, side="right")]
-        groups.append(group)
-        order = order[len(group) :]
-    return groups

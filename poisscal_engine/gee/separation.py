@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from poisscal_engine.arrays import Array, Codes
-from poisscal_engine.gee.panel import Block, Panel, combine, cross
+from poisscal_engine.arrays import Array, Codes, total
+from poisscal_engine.gee.panel import Block, Panel
 
 _ZERO = 1e-6  # a change in a log mean, along a direction that changes them by 1 in root mean square
 
@@ -13,14 +13,14 @@ def find_separation(panel: Panel) -> tuple[Array, Codes] | None:
     from scipy.linalg import eigh
     from scipy.optimize import linprog
 
-    eventful = np.sum(panel.map(lambda block: cross(block.x * (block.count > 0), block.x)), axis=0) / panel.rows
+    eventful = total(panel.map(lambda block: block.columns.cross(block.x * (block.count > 0), block.x))) / panel.rows
     shares, directions = eigh(eventful, panel.gram)
     unseen = directions[:, shares < _ZERO**2].T  # directions that no row with events constrains
     if not len(unseen):
         return None
 
     def moved(block: Block) -> tuple[Array, Codes]:
-        changes = combine(unseen, block.x)
+        changes = block.columns.combine(unseen, block.x)
         changes[np.abs(changes) < _ZERO] = 0
         cells = changes.any(axis=0) & (block.count == 0)
         return changes[:, cells].T, block.rows[cells]

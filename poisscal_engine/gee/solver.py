@@ -11,11 +11,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from poisscal_engine.arrays import Array
-from poisscal_engine.gee.basis import invert
+from poisscal_engine.gee.columns import cross, flat
 from poisscal_engine.gee.correlation import Correlation
 from poisscal_engine.gee.equations import Equations, State
 from poisscal_engine.gee.failures import Failure, InvalidCorrelation, NoConvergence
-from poisscal_engine.gee.panel import Block, Panel, cross, flat
+from poisscal_engine.gee.panel import Block, Panel
 from poisscal_engine.progress import Progress
 
 TOLERANCE = 1e-11
@@ -54,10 +54,11 @@ def solve(equations: Equations, progress: Progress, start: Array | None = None, 
         raise InvalidCorrelation(equations.correlation.parameters)
     with suppress(Failure):
         if start is None and (sample := _sample(equations.panel)):
-            start = _independence(sample, progress, most_iterations=12)
+            start = _independence(sample, equations.free, progress, most_iterations=12)
         if start is not None:
             return _iterate(equations, start, tolerance, MOST_ITERATIONS // 4, progress)
-    return _iterate(equations, _independence(equations.panel, progress), tolerance, MOST_ITERATIONS, progress)
+    start = _independence(equations.panel, equations.free, progress)
+    return _iterate(equations, start, tolerance, MOST_ITERATIONS, progress)
 
 
 @np.errstate(all="ignore")  # a step that overflows is shortened
@@ -69,7 +70,7 @@ def _iterate(equations: Equations, beta: Array, tolerance: float, most_iteration
 
     state = equations.at(beta)
     score, information = state.score_and_information()
-    bread = invert(information)
+    bread = equations.bread(information)
     history: deque[tuple[Array, Array]] = deque(maxlen=6)
     previous, invalid = 0.0, 0
     for iteration in range(1, most_iterations + 1):
@@ -106,7 +107,7 @@ def _iterate(equations: Equations, beta: Array, tolerance: float, most_iteration
             break
         state, previous = trial, size
         if refresh:
-            bread = invert(information)
+            bread = equations.bread(information)
             history.clear()
     raise InvalidCorrelation(state.invalid.parameters) if state.invalid else NoConvergence()
 
@@ -127,7 +128,9 @@ def _accelerate(history: deque[tuple[Array, Array]], gram: Array) -> Array:
     return steps[-1] - mix @ (betas[-1] - betas[:-1] + changes)
 
 
-def _independence(panel: Panel, progress: Progress, most_iterations: int = MOST_ITERATIONS // 2) -> Array:
+def _independence(
+    panel: Panel, free: Array | None, progress: Progress, most_iterations: int = MOST_ITERATIONS // 2
+) -> Array:
     """The Poisson regression, roughly, starting from one rate for all rows."""
 
     def totals(block: Block) -> tuple[float, float]:
@@ -140,12 +143,13 @@ def _independence(panel: Panel, progress: Progress, most_iterations: int = MOST_
         raise NoConvergence
     beta = np.zeros(panel.width)
     beta[0] = np.log(events / exposure) / panel.blocks[0].x[0, 0, 0]  # the first column is constant in any basis
-    return _iterate(Equations(panel, Correlation()), beta, _START_TOLERANCE, most_iterations, progress).state.beta
+    equations = Equations(panel, Correlation(), free=free)
+    return _iterate(equations, beta, _START_TOLERANCE, most_iterations, progress).state.beta
 
 
 def _sample(panel: Panel) -> Panel | None:
     """A few in a hundred of the rows, as clusters of one; None if that would be too few to tell much."""
-    if panel.rows < _SAMPLE_STRIDE * _SAMPLE_ROWS_PER_COEFFICIENT * panel.width:
+    if panel.slotted or panel.rows < _SAMPLE_STRIDE * _SAMPLE_ROWS_PER_COEFFICIENT * panel.width:
         return None
 
     def thinned(name: str) -> Array | None:

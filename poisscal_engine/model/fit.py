@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.internals import create_dataframe_from_blocks
 
-from poisscal_engine.arrays import Array, Mask
+from poisscal_engine.arrays import Array, Codes, Mask
 from poisscal_engine.design.design import Design
 from poisscal_engine.design.variables import Categorical
 from poisscal_engine.errors import FitError
@@ -17,6 +17,7 @@ from poisscal_engine.gee.failures import Failure
 from poisscal_engine.gee.inference import Inference, JointTest
 from poisscal_engine.gee.panel import Block
 from poisscal_engine.gee.solver import TOLERANCE, solve
+from poisscal_engine.model.arranging import pieces
 from poisscal_engine.model.diagnosis import explain
 from poisscal_engine.model.working import equations_of
 from poisscal_engine.notices import Notice
@@ -133,9 +134,9 @@ class Fit:
         coding = self.design.coding
         values, unknown = coding.encode(table)
         rate = np.empty(len(table))
-        for rows, matrix in coding.pieces(values, len(table)):
+        for rows, columns, x in pieces(coding, self.state.panel, values, len(table)):
             with np.errstate(over="ignore"):
-                rate[rows] = np.exp(matrix @ self.beta)
+                rate[rows] = np.exp(columns.combine(self.beta, x))
         for missing in unknown.values():
             rate[missing] = np.nan
         return rate
@@ -143,14 +144,19 @@ class Fit:
     @cached_property
     def influences(self) -> Array:
         """H⁻¹Uᵢ, K × p."""
-        sandwich = self.inference.sandwich
-        mapping = self.inference.transform.T @ sandwich.bread
-        return self.state.panel.by_cluster([mapping @ scores for scores in sandwich.scores])
+        return self._steps(self.inference.sandwich.scores)
 
     @cached_property
     def deletions(self) -> Array:
         """(H − Hᵢ)⁻¹Uᵢ, K × p: how much higher the coefficients are with cluster i than without, in one step."""
-        return self.state.panel.by_cluster(self.inference.sandwich.deletions.terms) @ self.inference.transform
+        return self.deletions_of(None)
+
+    def deletions_of(self, clusters: Codes | None) -> Array:
+        """Only these rows of `deletions`, the whole of which may be large."""
+        return self._steps(self.inference.sandwich.deletions.scores, clusters)
+
+    def _steps(self, scores: list[Array], clusters: Codes | None = None) -> Array:
+        return self.state.panel.mapped(self.inference.transform.T @ self.inference.sandwich.bread, scores, clusters)
 
     @cached_property
     def leverage(self) -> Array:

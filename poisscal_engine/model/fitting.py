@@ -8,10 +8,11 @@ from poisscal_engine.gee.covariance import Sandwich
 from poisscal_engine.gee.failures import Failure, InvalidCorrelation, NoConvergence
 from poisscal_engine.gee.inference import Inference
 from poisscal_engine.gee.solver import solve
+from poisscal_engine.model.arranging import panel_of
 from poisscal_engine.model.cautions import cautions
 from poisscal_engine.model.diagnosis import explain, refuse_separation
 from poisscal_engine.model.fit import Fit
-from poisscal_engine.model.working import equations_of, panel_of
+from poisscal_engine.model.working import equations_of
 from poisscal_engine.parallel import cores_reserved
 from poisscal_engine.progress import Progress, silent
 from poisscal_engine.spec import ModelSpec

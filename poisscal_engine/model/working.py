@@ -3,43 +3,27 @@
 import numpy as np
 
 from poisscal_engine import limits
+from poisscal_engine.arrays import Array
 from poisscal_engine.design.choices import simpler_structures
 from poisscal_engine.design.design import Design
-from poisscal_engine.errors import DataError, LimitError, ModelError
+from poisscal_engine.errors import LimitError, ModelError
 from poisscal_engine.gee.correlation import Autoregressive, Correlation, Exchangeable
 from poisscal_engine.gee.equations import Equations
 from poisscal_engine.gee.lags import find_lags, visits
-from poisscal_engine.gee.panel import Block, Panel, Rows, lay_out
+from poisscal_engine.gee.panel import Panel
 from poisscal_engine.gee.patterned import Stationary, Unstructured, find_patterns
-from poisscal_engine.phrases import counted, named_rows, quoted
+from poisscal_engine.phrases import counted, quoted
 from poisscal_engine.spec import STRUCTURE_NAMES
 
 
-def panel_of(design: Design) -> Panel:
-    ranks = design.visits.ranks if design.spec.needs_time and design.visits else None
-    panel = lay_out(
-        Rows(
-            fill=lambda out, rows: design.coding.fill(out, design.values, rows),
-            width=design.coding.width,
-            count=design.count,
-            exposure=design.exposure,
-            weights=design.weights,
-            cluster=design.clusters.codes,
-            visit=None if ranks is None else ranks.codes,
-        )
-    )
-    if ranks is not None:
-        _refuse_repeated_times(design, panel)
-    return panel
-
-
-def equations_of(design: Design, panel: Panel) -> Equations:
-    spec = design.spec
+def equations_of(design: Design, panel: Panel, free: Array | None = None) -> Equations:
+    spec, unknowns = design.spec, panel.width if free is None else free.shape[1]
     return Equations(
         panel,
         _correlation(design, panel),
         kappa=0.0 if spec.variance == "poisson" else spec.kappa,
-        spent=panel.width if spec.convention == "sas" else 0,
+        spent=unknowns if spec.convention == "sas" else 0,
+        free=free,
     )
 
 
@@ -101,26 +85,5 @@ def _check_matrix_size(design: Design, panel: Panel, visit_count: int) -> None:
     raise LimitError(
         f"For the {STRUCTURE_NAMES[spec.correlation]} correlation, {excess}. Choose a simpler structure.",
         code="too_many_visits",
-        remedies=simpler_structures(spec),
-    )
-
-
-def _refuse_repeated_times(design: Design, panel: Panel) -> None:
-    def repeated(block: Block) -> np.ndarray:
-        same = visits(block)[1:] == visits(block)[:-1]
-        if block.padded:
-            same &= block.real[1:]
-        return np.concatenate([block.rows[1:][same], block.rows[:-1][same]]) if same.any() else block.rows[0, :0]
-
-    if not len(rows := np.concatenate(panel.map(repeated))):
-        return
-    assert design.visits is not None
-    spec, rows, ranks = design.spec, np.unique(rows), design.visits.ranks
-    raise DataError(
-        f"The time {quoted(spec.time)} repeats within a cluster in {named_rows(design.table, design.rows[rows])}: "
-        f"{spec.cluster} {design.clusters.label(design.clusters.codes[rows[0]])} has "
-        f"{quoted(ranks.label(ranks.codes[rows[0]]))} more than once. The {STRUCTURE_NAMES[spec.correlation]} "
-        "correlation needs one row for each time. Correct or sum those rows, or choose a structure that needs no time.",
-        code="repeated_time",
         remedies=simpler_structures(spec),
     )

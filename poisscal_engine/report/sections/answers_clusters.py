@@ -69,7 +69,7 @@ def _refit_blocks(fit: Fit, refit: Refit, standouts: tuple[str, ...]) -> list[Bl
 
 
 def _influence_table(fit: Fit, influence: Influence) -> Table:
-    first, changes = influence.table.head(_LISTED), influence.changes.to_numpy()[:_LISTED]
+    first, changes = influence.table.head(_LISTED), influence.first_changes(_LISTED)
     relative = np.nan_to_num(np.abs(changes) / np.where(influence.errors > 0, influence.errors, np.nan))
     changes = np.where((relative < _NEGLIGIBLE) & ~np.isnan(changes), 0.0, changes)
     reach = relative.max(axis=0)

@@ -1,14 +1,18 @@
 import pytest
 
-from poisscal_engine.gee import panel as layout
-from poisscal_engine.gee import solver
+from poisscal_engine.gee import layout, solver
+from poisscal_engine.model import arranging
 
 
-@pytest.fixture(params=["one block", "many blocks"])
+@pytest.fixture(params=["one block", "many blocks", "slots"])
 def blocks(request, monkeypatch):
-    """Also send small data down the paths of large data: several blocks, threads, and a start from a sample."""
-    if request.param == "many blocks":
+    """Also send small data down the paths of large data: several blocks, threads, a start from a sample, and slots."""
+    if request.param != "one block":
         monkeypatch.setattr(layout, "_BLOCK_ROWS", (40, 40))
         monkeypatch.setattr(layout, "_MOST_PADDING", 3)
         monkeypatch.setattr(solver, "_SAMPLE_STRIDE", 3)
         monkeypatch.setattr(solver, "_SAMPLE_ROWS_PER_COEFFICIENT", 5)
+    if request.param == "slots":
+        monkeypatch.setattr(arranging, "_WIDE_TERM", 2)
+        monkeypatch.setattr(arranging, "_SPARED_CELLS", 0)
+        monkeypatch.setattr(layout, "_SLOT_COST", 1)

@@ -1,0 +1,156 @@
+"""Which columns of the design a block stores, and the products that depend on it.
+
+A cluster is zero in nearly all the columns of a factor with many levels. `Slots` leaves those out, so that the factor
+costs about as much as one number does. A stack holds a grid, or a row of one value a cluster, for each stored column.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from poisscal_engine.arrays import Array, Codes, Mask
+
+
+def flat(grids: Array) -> Array:
+    """p × m × k as p × mk."""
+    return grids.reshape(len(grids), -1)
+
+
+def cross(left: Array, right: Array) -> Array:
+    """The sum over cells of one stack of grids times another, transposed."""
+    return flat(left) @ flat(right).T
+
+
+def combine(weights: Array, grids: Array) -> Array:
+    """Linear combinations of a stack of grids: one grid for a vector of weights, a stack for a matrix."""
+    return (weights @ flat(grids)).reshape(*weights.shape[:-1], *grids.shape[1:])
+
+
+def each_cluster(left: Array, right: Array) -> Array:
+    """k × p × p: each cluster's sum over rows of `left` times `right`, transposed."""
+    return np.ascontiguousarray(left.transpose(2, 0, 1)) @ np.ascontiguousarray(right.T)
+
+
+class Columns:
+    """All p columns, in order."""
+
+    def keeping(self, kept: Mask | Codes | slice) -> Self:
+        """Those of some of the clusters."""
+        return self
+
+    def common_part(self, stack: Array, wanted: Codes) -> Array:
+        """The grids of the `wanted` columns, which are those that every cluster of the panel stores."""
+        return stack[wanted]
+
+    def combine(self, weights: Array, stack: Array) -> Array:
+        """Xw, for a vector of p weights or for each row of a matrix of them."""
+        return combine(weights, stack)
+
+    def total(self, stack: Array, grid: Array) -> Array:
+        """X′v."""
+        return flat(stack) @ grid.ravel()
+
+    def group_totals(self, stack: Array, grid: Array, codes: Codes, groups: int) -> Array:
+        """X′v within each group of cells, p × groups."""
+        return np.array([np.bincount(codes.ravel(), (column * grid).ravel(), groups) for column in stack])
+
+    def cross(self, left: Array, right: Array) -> Array:
+        """p × p. The product must be a symmetric one."""
+        return cross(left, right)
+
+    def times(self, matrix: Array, stack: Array) -> Array:
+        """The stored part of a p × p matrix times each cell's values."""
+        return combine(matrix, stack)
+
+    def square(self, matrix: Array) -> Array:
+        """The stored rows and columns of a p × p matrix, for each cluster or once for all."""
+        return matrix[None]
+
+    def expand(self, stack: Array) -> Array:
+        """With the zeros put back, p × … × k."""
+        return stack
+
+    def quadratic(self, matrices: Array, vectors: Array) -> Array:
+        """v′Mv for each cluster's symmetric matrix and each row of `vectors`: k × rows."""
+        first, second = np.triu_indices(vectors.shape[1])
+        products = vectors[:, first] * vectors[:, second] * (2 - (first == second))
+        return matrices[:, first, second] @ products.T
+
+
+WHOLE = Columns()
+
+
+@dataclass(frozen=True, eq=False)
+class Slots(Columns):
+    """The `common` columns, then s slots, each of which holds another column for each cluster."""
+
+    width: int
+    common: Codes
+    own: Codes  # s × k; 0 marks a slot that the cluster does not need, whose values are zero
+
+    @property
+    def _stored(self) -> Codes:
+        return np.vstack([self.common[:, None].repeat(self.own.shape[1], axis=1), self.own])
+
+    def _parts(self, stack: Array) -> tuple[Array, Array]:
+        return stack[: len(self.common)], stack[len(self.common) :]
+
+    def keeping(self, kept: Mask | Codes | slice) -> Self:
+        return replace(self, own=self.own[:, kept])
+
+    def common_part(self, stack: Array, wanted: Codes) -> Array:
+        return stack[: len(wanted)]
+
+    def combine(self, weights: Array, stack: Array) -> Array:
+        common, slots = self._parts(stack)
+        out = combine(weights[..., self.common], common)
+        cells = "mk" if stack.ndim == 3 else "k"
+        out += np.einsum(f"...sk,s{cells}->...{cells}", weights.take(self.own, axis=-1), slots)
+        return out
+
+    def total(self, stack: Array, grid: Array) -> Array:
+        common, slots = self._parts(stack)
+        out = np.bincount(self.own.ravel(), np.einsum("smk,mk->sk", slots, grid).ravel(), self.width)
+        out[self.common] = super().total(common, grid)
+        return out
+
+    def group_totals(self, stack: Array, grid: Array, codes: Codes, groups: int) -> Array:
+        common, slots = self._parts(stack)
+        places = self.own[:, None] * groups + codes
+        out = np.bincount(places.ravel(), (slots * grid).ravel(), self.width * groups).reshape(self.width, groups)
+        out[self.common] = super().group_totals(common, grid, codes, groups)
+        return out
+
+    def cross(self, left: Array, right: Array) -> Array:
+        common, slots = self._parts(left)
+        places = self.own[:, None] * self.width + self._stored
+        products = np.einsum("smk,qmk->sqk", slots, right)
+        out = np.bincount(places.ravel(), products.ravel(), self.width**2).reshape(self.width, self.width)
+        out[self.common] = out[:, self.common].T
+        out[np.ix_(self.common, self.common)] = cross(common, self._parts(right)[0])
+        return out
+
+    def times(self, matrix: Array, stack: Array) -> Array:
+        rows = matrix.take(self.own[:, None] * self.width + self._stored) * (self.own > 0)[:, None]
+        return np.concatenate([self.combine(matrix[self.common], stack), np.einsum("sqk,q...k->s...k", rows, stack)])
+
+    def square(self, matrix: Array) -> Array:
+        stored = self._stored.T
+        return matrix[stored[:, :, None], stored[:, None]]
+
+    def expand(self, stack: Array) -> Array:
+        common, slots = self._parts(stack)
+        out = np.zeros((self.width, *stack.shape[1:]))
+        out[self.own, ..., np.arange(self.own.shape[1])] = np.moveaxis(slots, -1, 1)
+        out[self.common] = common
+        return out
+
+    def quadratic(self, matrices: Array, vectors: Array) -> Array:
+        edge, common = len(self.common), vectors[:, self.common]
+        own = np.ascontiguousarray(vectors.T).take(self.own.T, axis=0)  # k × s × rows
+        rest = (matrices[:, edge:, :edge].reshape(-1, edge) @ (2 * common.T)).reshape(own.shape)
+        rest += (np.multiply if len(self.own) == 1 else np.matmul)(matrices[:, edge:, edge:], own)
+        out = super().quadratic(matrices, common)
+        out += np.einsum("ksq,ksq->kq", rest, own)
+        return out

@@ -1,0 +1,102 @@
+"""Factors with many levels, whose zeros are not stored."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import poisscal_engine as pc
+from poisscal_engine.gee import layout
+from poisscal_engine.model import arranging
+from tests.engine.gee.dense import dense_fit
+from tests.engine.gee.test_against_dense import assert_same
+
+ROLES = {"count": "y", "cluster": "id", "time": "visit", "exposure": "weeks"}
+TERMS = ["site + x", "x + doctor", "site + doctor + x", "site*x", "site*late"]
+
+
+@pytest.fixture(autouse=True)
+def small_data_in_slots(monkeypatch):
+    monkeypatch.setattr(arranging, "_SPARED_CELLS", 0)
+    monkeypatch.setattr(layout, "_SLOT_COST", 3)  # so that `doctor` is whole in long clusters, and in slots in short
+    monkeypatch.setattr(layout, "_BLOCK_ROWS", (150, 150))
+    monkeypatch.setattr(layout, "_MOST_PADDING", 10)
+
+
+@pytest.fixture
+def study():
+    """Clusters stay at one of 10 sites, the last of which has only two; each row has one of 12 doctors."""
+    rng = np.random.default_rng(4)
+    cluster, visit = np.divmod(np.arange(92 * 5), 5)
+    table = pd.DataFrame({"id": cluster, "visit": visit, "x": rng.normal(size=460), "weeks": rng.uniform(2, 4, 460)})
+    table["site"], table["doctor"] = pd.Categorical(cluster // 10), pd.Categorical(rng.integers(0, 12, 460))
+    table["late"] = pd.Categorical(visit > 1)
+    table["y"] = rng.poisson(table.weeks * np.exp(1 + 0.2 * table.x + rng.normal(0, 0.3, 92)[cluster]))
+    return table[(rng.random(460) < 0.7) | (cluster > 89)].sample(frac=1, random_state=1, ignore_index=True)
+
+
+def design(table, terms):
+    site, doctor = (pd.get_dummies(table[name]).to_numpy(float)[:, 1:] for name in ("site", "doctor"))
+    x, late = table[["x"]].to_numpy(), table[["late"]].to_numpy(float)
+    columns = {
+        "site + x": [site, x],
+        "x + doctor": [x, doctor],
+        "site + doctor + x": [site, doctor, x],
+        "site*x": [site, x, site * x],
+        "site*late": [site, late, site * late],
+    }
+    return np.hstack([np.ones_like(x), *columns[terms]])
+
+
+@pytest.mark.parametrize("structure", ["exchangeable", "ar1", "unstructured"])
+@pytest.mark.parametrize("terms", TERMS)
+def test_against_a_dense_fit(study, terms, structure):
+    fit = pc.fit(study, **ROLES, terms=terms, correlation=structure)
+    assert fit.state.panel.slotted
+    dense = dense_fit(study, design(study, terms), structure)
+    assert_same(fit, dense)
+    own = np.array([np.diag(dense.bread @ h @ dense.bread) for h in dense.informations])
+    assert_allclose(fit.inference.effective_clusters, own.sum(axis=0) ** 2 / (own**2).sum(axis=0), rtol=1e-8)
+    assert_allclose(fit.leverage, [np.trace(dense.bread @ h) for h in dense.informations], rtol=1e-8)
+
+
+@pytest.mark.parametrize("terms", TERMS[:3])
+def test_everything_else_is_as_with_every_column_stored(study, terms, monkeypatch):
+    def tables():
+        fit = pc.fit(study, **ROLES, terms=terms)
+        answers = fit.answers(score_tests=True, predict=True, ratios="pairwise", inside_cluster="91")
+        pages = [fit.calibrate(), fit.calibrate(source="cross-validation", folds=3)]
+        return fit, [*answers.tables().values(), *(page.groups.assign(p=page.p) for page in pages)]
+
+    _, found = tables()
+    monkeypatch.setattr(arranging, "_WIDE_TERM", 1000)
+    whole, expected = tables()
+    assert not whole.state.panel.slotted
+    for one, other in zip(found, expected, strict=True):
+        pd.testing.assert_frame_equal(one, other, rtol=1e-6, atol=1e-9)
+
+
+@pytest.mark.parametrize(("terms", "slotted"), [("site + x", True), ("site*x", False)])
+def test_a_distant_origin_changes_no_slope(study, terms, slotted):
+    near, far = (pc.fit(study.assign(x=study.x + origin), **ROLES, terms=terms) for origin in (0, 1e5))
+    assert far.state.panel.slotted == slotted
+    columns = ["estimate", "se", "se_sandwich", "df"]
+    assert_allclose(far.coefficients[columns][10:], near.coefficients[columns][10:], rtol=1e-7)
+
+
+def test_a_level_with_one_cluster_has_no_error(study):
+    table = pc.fit(study[study.id != 91], **ROLES, terms="site + x").coefficients
+    assert table.term[table.se.isna()].tolist() == ["site9"]
+
+
+@pytest.mark.parametrize(
+    ("terms", "message"),
+    [
+        ("site + x + north", "“north” is redundant.*“site = 8” and “site = 9”"),
+        ("north + x + site", "“site = 9” is redundant.*“north” and “site = 8”"),
+        ("site + x + double", "“double” is redundant.*from “x”"),
+    ],
+)
+def test_a_redundant_column_is_named(study, terms, message):
+    with pytest.raises(pc.ModelError, match=message):
+        pc.fit(study.assign(north=(study.id >= 80) * 1.0, double=2 * study.x), **ROLES, terms=terms)
