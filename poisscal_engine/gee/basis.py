@@ -13,6 +13,7 @@ _GOOD = 1e-4  # smallest eigenvalue, of the Gram matrix with a unit diagonal, th
 _USABLE = 1e-6  # the same, that is not worth storing every column for
 _FACTORABLE = 1e-11  # below this the Gram matrix has lost too many digits to tell the rank
 _REDUNDANT = 1e-9  # share of a column's length that earlier columns leave unexplained
+_SOURCE = 1e-6  # share that an earlier column needs, to be named as explaining it
 
 
 def condition(panel: Panel) -> tuple[Panel, Array]:
@@ -20,40 +21,14 @@ def condition(panel: Panel) -> tuple[Panel, Array]:
 
     Columns in slots would fill with numbers if they were mixed, so they are left alone if that is good enough.
     """
+    doubtful = panel.slotted and _weakest(panel.gram) < _USABLE
+    if doubtful:
+        _try_first_suspect(panel)
     panel, transform = _orthonormalise(panel)
-    if panel.slotted and _weakest(panel.gram) < _USABLE:
+    if doubtful and _weakest(panel.gram) < _USABLE:
         panel, further = _orthonormalise(panel.expanded())
         transform = further @ transform
     return panel, transform
-
-
-def _orthonormalise(panel: Panel) -> tuple[Panel, Array]:
-    """The common columns, unless they are near enough so already."""
-    common, transform = np.ix_(panel.common, panel.common), np.eye(panel.width)
-    gram = panel.gram[common]
-    if (smallest := _weakest(gram)) > _GOOD:
-        return panel, transform
-    lengths = _lengths(gram)
-    unit = gram / np.outer(lengths, lengths)
-    lower = np.linalg.cholesky(unit) if smallest > _FACTORABLE else _triangle(panel, lengths).T
-    transform[common] = np.tril(np.linalg.inv(lower * np.sign(np.diag(lower)))) / lengths
-
-    def apply(block: Block) -> Array:
-        block.x[:] = block.columns.times(transform, block.x)
-        return block.columns.cross(block.x, block.x)
-
-    return replace(panel, gram=total(panel.map(apply)) / panel.rows), transform
-
-
-def _lengths(gram: Array) -> Array:
-    lengths = np.sqrt(gram.diagonal())
-    return np.where(lengths > 0, lengths, 1.0)
-
-
-def _weakest(gram: Array) -> float:
-    """The smallest eigenvalue, with the columns scaled to unit length."""
-    lengths = _lengths(gram)
-    return float(np.linalg.eigvalsh(gram / lengths / lengths[:, None])[0])
 
 
 def invert(information: Array) -> Array:
@@ -68,6 +43,23 @@ def invert(information: Array) -> Array:
         return (inverse + inverse.T) / 2
 
 
+def _orthonormalise(panel: Panel) -> tuple[Panel, Array]:
+    """The common columns, unless they are near enough so already."""
+    common, transform = np.ix_(panel.common, panel.common), np.eye(panel.width)
+    gram = panel.gram[common]
+    if (smallest := _weakest(gram)) > _GOOD:
+        return panel, transform
+    unit, lengths = _scaled(gram)
+    lower = np.linalg.cholesky(unit) if smallest > _FACTORABLE else _triangle(panel, lengths).T
+    transform[common] = np.tril(np.linalg.inv(lower * np.sign(np.diag(lower)))) / lengths
+
+    def apply(block: Block) -> Array:
+        block.x[:] = block.columns.times(transform, block.x)
+        return block.columns.cross(block.x, block.x)
+
+    return replace(panel, gram=total(panel.map(apply)) / panel.rows), transform
+
+
 def _triangle(panel: Panel, lengths: Array) -> Array:
     """R of the common columns' QR factorisation, with each scaled to unit length, taken a block at a time."""
     common = panel.common
@@ -75,5 +67,33 @@ def _triangle(panel: Panel, lengths: Array) -> Array:
     upper = np.linalg.qr(np.vstack([*parts, np.zeros((len(common), len(common)))]), "r") / np.sqrt(panel.rows)
     for column in np.flatnonzero(np.abs(np.diag(upper)) < _REDUNDANT)[:1]:
         shares = np.linalg.solve(upper[:column, :column], upper[:column, column])
-        raise Redundant(int(common[column]), common[:column][np.abs(shares) > 1e-6].tolist())
+        raise Redundant(int(common[column]), common[:column][np.abs(shares) > _SOURCE].tolist())
     return upper
+
+
+def _try_first_suspect(panel: Panel) -> None:
+    """Refuse a factor that another explains, as regions do sites, in one pass instead of a factorisation.
+
+    The Gram matrix has the digits to point to such a column, but only the rows can confirm it.
+    """
+    unit, lengths = _scaled(panel.gram)
+    values, vectors = np.linalg.eigh(unit)
+    upper = np.linalg.qr((vectors * np.sqrt(values.clip(0))).T, "r")
+    if not (column := int(np.argmax(upper.diagonal() ** 2 < _FACTORABLE))):
+        return
+    shares = np.linalg.solve(unit[:column, :column], unit[:column, column])
+    weights = np.r_[shares, -1, np.zeros(panel.width - column - 1)] / lengths
+    squares = panel.map(lambda block: np.sum(block.columns.combine(weights, block.x) ** 2))
+    if sum(squares) / panel.rows < _REDUNDANT**2:
+        raise Redundant(column, np.flatnonzero(np.abs(shares) > _SOURCE).tolist())
+
+
+def _scaled(gram: Array) -> tuple[Array, Array]:
+    """The Gram matrix of the columns at unit length, and their lengths."""
+    lengths = np.sqrt(gram.diagonal())
+    lengths[lengths == 0] = 1
+    return gram / lengths / lengths[:, None], lengths
+
+
+def _weakest(gram: Array) -> float:
+    return float(np.linalg.eigvalsh(_scaled(gram)[0])[0])
