@@ -39,7 +39,7 @@ def measure(scenario: tuple[int, str, int], runs: int, seed: int) -> dict[str, f
             fit = pc.fit(simulate(rng, *scenario), count="y", cluster="id", exposure="exposure", terms="arm + x")
         except pc.PoisscalError:
             continue
-        found = fit.inference.estimates(np.eye(3), 0.95)
+        found = fit.inference.coefficients(0.95)
         if np.isnan(found.p).any():
             continue
         default = (found.ci_low <= TRUTH) & (found.ci_high >= TRUTH)

@@ -64,19 +64,19 @@ def cores_reserved(rows: int) -> AbstractContextManager[None]:
     return _ONE_BLAS_THREAD if rows >= _FEWEST_ROWS else nullcontext()
 
 
+@np.errstate(all="ignore")
 def map_blocks(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """`work` on each item, with floating-point warnings off: callers test what comes back. Do not nest calls."""
+    if len(items) < _FEWEST_ITEMS or _WORKERS == 1:
+        return [*map(work, items)]
     results: list[Any] = [None] * len(items)
     queue = enumerate(items)
 
     def drain() -> None:
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"):  # each thread has its own
             for index, item in queue:
                 results[index] = work(item)
 
-    if len(items) < _FEWEST_ITEMS or _WORKERS == 1:
-        drain()
-        return results
     with _ONE_BLAS_THREAD:
         helpers = [_pool().submit(drain) for _ in range(_WORKERS - 1)]
         try:

@@ -10,7 +10,6 @@ import pandas as pd
 from poisscal_engine.arrays import Array
 from poisscal_engine.design.columns import Factor, column, factor
 from poisscal_engine.errors import ModelError
-from poisscal_engine.gee.equations import Local
 from poisscal_engine.model import Fit
 from poisscal_engine.phrases import quoted
 
@@ -51,7 +50,7 @@ def inside_cluster(fit: Fit, name: str) -> InsideCluster:
     design, state = fit.design, fit.state
     code = _code(fit, name)
     block = next(block for block in state.panel.blocks if code in block.clusters)
-    local = Local(block, *state.grids[block], state.correlation.inverse(block))
+    local = state.local(block)
     place = int(np.flatnonzero(block.clusters == code)[0])
     cells = np.arange(block.sizes[place])
     times = _times(fit, block.rows[cells, place])

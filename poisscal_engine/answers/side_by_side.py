@@ -27,7 +27,7 @@ def rate_ratios(fit: Fit, level: float | None = None) -> pd.DataFrame:
     splines = {name for name, variable in coding.variables.items() if isinstance(variable, Spline)}
     kept = [index for index, column in enumerate(coding.columns) if column.term and not splines & set(column.term)]
     kept = kept if coding.terms else [0]
-    found = exponentiated(fit.inference.estimates(np.eye(coding.width), level or fit.spec.level))
+    found = exponentiated(fit.inference.coefficients(level or fit.spec.level))
     return pd.DataFrame(
         {
             "term": [coding.columns[index].name for index in kept],

@@ -54,7 +54,7 @@ def slope(sample: Sample, added_variance: float, level: float, progress: Progres
     if root.degenerate:
         return Interval()
     inference = Inference(Sandwich.at(root.state), np.eye(2), "auto", model_scale=1.0, sandwich_factor=1.0)
-    found = inference.estimates(np.eye(2), level)
+    found = inference.coefficients(level)
     estimate = float(1 + found.estimate[1])
     reach = float((found.ci_high[1] - found.estimate[1]) * np.sqrt(1 + added_variance / found.se[1] ** 2))
     return Interval(estimate, estimate - reach, estimate + reach)

@@ -37,7 +37,7 @@ def arrange_visits(time: Factor, declared_order: bool, spec: ModelSpec) -> Visit
         values = ranks.values
         if values.dtype.kind in "mM":
             values = (values - values[0]) / pd.Timedelta(days=1)
-        return Visits(ranks, values.to_numpy(dtype=float))
+        return Visits(ranks.narrowed(), values.to_numpy(dtype=float))
     if spec.correlation == "ar1-elapsed":
         raise ModelError(
             f"AR(1) in elapsed time needs numbers or dates, but the time {quoted(spec.time)} holds text. Choose a "
@@ -56,7 +56,7 @@ def arrange_visits(time: Factor, declared_order: bool, spec: ModelSpec) -> Visit
         if matters and (spec.visit_order or not _order_is_evident(labels)):
             raise _unclear_order(time, order, spec)
     code = {text: index for index, text in enumerate(labels)}
-    return Visits(time.keeping(np.array([code[text] for text in order])), None)
+    return Visits(time.keeping(np.array([code[text] for text in order])).narrowed(), None)
 
 
 def spacing_notices(visits: Visits, spec: ModelSpec) -> list[Notice]:

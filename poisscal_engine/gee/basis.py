@@ -21,8 +21,9 @@ def condition(panel: Panel) -> tuple[Panel, Array]:
 
     Columns in slots would fill with numbers if they were mixed, so they are left alone if that is good enough.
     """
-    doubtful = panel.slotted and _weakest(panel.gram) < _USABLE
-    if doubtful:
+    if (smallest := _weakest(panel.gram)) > _GOOD:
+        return panel, np.eye(panel.width)
+    if doubtful := panel.slotted and smallest < _USABLE:
         _try_first_suspect(panel)
     panel, transform = _orthonormalise(panel)
     if doubtful and _weakest(panel.gram) < _USABLE:
@@ -31,16 +32,16 @@ def condition(panel: Panel) -> tuple[Panel, Array]:
     return panel, transform
 
 
+@np.errstate(all="ignore")
 def invert(information: Array) -> Array:
     """The inverse of a symmetric matrix whose rows may be on very different scales; NaN if it is singular."""
-    with np.errstate(all="ignore"):
-        root = np.sqrt(np.diag(information))
-        scales = np.outer(root, root)
-        try:
-            inverse = np.linalg.inv(information / scales) / scales
-        except np.linalg.LinAlgError:
-            return np.full_like(information, np.nan)
-        return (inverse + inverse.T) / 2
+    root = np.sqrt(information.diagonal())
+    scales = root * root[:, None]
+    try:
+        inverse = np.linalg.inv(information / scales) / scales
+    except np.linalg.LinAlgError:
+        return np.full_like(information, np.nan)
+    return (inverse + inverse.T) / 2
 
 
 def _orthonormalise(panel: Panel) -> tuple[Panel, Array]:

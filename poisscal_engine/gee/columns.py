@@ -9,7 +9,10 @@ from typing import Self
 
 import numpy as np
 
-from poisscal_engine.arrays import Array, Codes, Mask
+from poisscal_engine.arrays import Array, Codes, Mask, total
+
+_SMALL_PRODUCT = 500_000  # multiplications; BLAS copies its arguments for larger ones, which doubles a thin one's time
+_SHORTEST_PART = 1_000
 
 
 def flat(grids: Array) -> Array:
@@ -17,19 +20,17 @@ def flat(grids: Array) -> Array:
     return grids.reshape(len(grids), -1)
 
 
-def cross(left: Array, right: Array) -> Array:
-    """The sum over cells of one stack of grids times another, transposed."""
-    return flat(left) @ flat(right).T
-
-
-def combine(weights: Array, grids: Array) -> Array:
-    """Linear combinations of a stack of grids: one grid for a vector of weights, a stack for a matrix."""
-    return (weights @ flat(grids)).reshape(*weights.shape[:-1], *grids.shape[1:])
-
-
 def each_cluster(left: Array, right: Array) -> Array:
     """k × p × p: each cluster's sum over rows of `left` times `right`, transposed."""
     return np.ascontiguousarray(left.transpose(2, 0, 1)) @ np.ascontiguousarray(right.T)
+
+
+def _parts(height: int, cells: Array) -> list[slice]:
+    """Runs of `cells` for a product with so many other rows."""
+    length = _SMALL_PRODUCT // (height * len(cells) or 1)
+    if not _SHORTEST_PART < length < cells.shape[1]:
+        return [slice(None)]
+    return [slice(start, start + length) for start in range(0, cells.shape[1], length)]
 
 
 class Columns:
@@ -45,7 +46,13 @@ class Columns:
 
     def combine(self, weights: Array, stack: Array) -> Array:
         """Xw, for a vector of p weights or for each row of a matrix of them."""
-        return combine(weights, stack)
+        cells = flat(stack)
+        if weights.ndim == 1:
+            return (weights @ cells).reshape(stack.shape[1:])
+        out = np.empty((len(weights), cells.shape[1]))
+        for part in _parts(len(weights), cells):
+            np.matmul(weights, cells[:, part], out=out[:, part])
+        return out.reshape(len(weights), *stack.shape[1:])
 
     def total(self, stack: Array, grid: Array) -> Array:
         """X′v."""
@@ -56,12 +63,13 @@ class Columns:
         return np.array([np.bincount(codes.ravel(), (column * grid).ravel(), groups) for column in stack])
 
     def cross(self, left: Array, right: Array) -> Array:
-        """p × p. The product must be a symmetric one."""
-        return cross(left, right)
+        """p × p: the sum over cells of one stack times another, transposed. That must be symmetric."""
+        left, right = flat(left), flat(right)
+        return total(left[:, part] @ right[:, part].T for part in _parts(len(left), right))
 
     def times(self, matrix: Array, stack: Array) -> Array:
         """The stored part of a p × p matrix times each cell's values."""
-        return combine(matrix, stack)
+        return self.combine(matrix, stack)
 
     def square(self, matrix: Array) -> Array:
         """The stored rows and columns of a p × p matrix, for each cluster or once for all."""
@@ -93,7 +101,7 @@ class Slots(Columns):
     def _stored(self) -> Codes:
         return np.vstack([self.common[:, None].repeat(self.own.shape[1], axis=1), self.own])
 
-    def _parts(self, stack: Array) -> tuple[Array, Array]:
+    def _split(self, stack: Array) -> tuple[Array, Array]:
         return stack[: len(self.common)], stack[len(self.common) :]
 
     def keeping(self, kept: Mask | Codes | slice) -> Self:
@@ -103,32 +111,32 @@ class Slots(Columns):
         return stack[: len(wanted)]
 
     def combine(self, weights: Array, stack: Array) -> Array:
-        common, slots = self._parts(stack)
-        out = combine(weights[..., self.common], common)
+        common, slots = self._split(stack)
+        out = super().combine(weights[..., self.common], common)
         cells = "mk" if stack.ndim == 3 else "k"
         out += np.einsum(f"...sk,s{cells}->...{cells}", weights.take(self.own, axis=-1), slots)
         return out
 
     def total(self, stack: Array, grid: Array) -> Array:
-        common, slots = self._parts(stack)
+        common, slots = self._split(stack)
         out = np.bincount(self.own.ravel(), np.einsum("smk,mk->sk", slots, grid).ravel(), self.width)
         out[self.common] = super().total(common, grid)
         return out
 
     def group_totals(self, stack: Array, grid: Array, codes: Codes, groups: int) -> Array:
-        common, slots = self._parts(stack)
+        common, slots = self._split(stack)
         places = self.own[:, None] * groups + codes
         out = np.bincount(places.ravel(), (slots * grid).ravel(), self.width * groups).reshape(self.width, groups)
         out[self.common] = super().group_totals(common, grid, codes, groups)
         return out
 
     def cross(self, left: Array, right: Array) -> Array:
-        common, slots = self._parts(left)
+        common, slots = self._split(left)
         places = self.own[:, None] * self.width + self._stored
         products = np.einsum("smk,qmk->sqk", slots, right)
         out = np.bincount(places.ravel(), products.ravel(), self.width**2).reshape(self.width, self.width)
         out[self.common] = out[:, self.common].T
-        out[np.ix_(self.common, self.common)] = cross(common, self._parts(right)[0])
+        out[np.ix_(self.common, self.common)] = super().cross(common, self._split(right)[0])
         return out
 
     def times(self, matrix: Array, stack: Array) -> Array:
@@ -140,7 +148,7 @@ class Slots(Columns):
         return matrix[stored[:, :, None], stored[:, None]]
 
     def expand(self, stack: Array) -> Array:
-        common, slots = self._parts(stack)
+        common, slots = self._split(stack)
         out = np.zeros((self.width, *stack.shape[1:]))
         out[self.own, ..., np.arange(self.own.shape[1])] = np.moveaxis(slots, -1, 1)
         out[self.common] = common

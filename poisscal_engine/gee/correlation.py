@@ -4,8 +4,10 @@ Every structure is estimated as in geepack, by weighted least squares on the pro
 pairs of rows within clusters. `sums` totals such products by kind of pair. Given the weights it counts the pairs.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -62,7 +64,7 @@ class Exchangeable(Correlation):
 
     def sums(self, v: Array, block: Block) -> Array:
         totals = v.sum(axis=0)
-        return np.array([(totals @ totals - np.vdot(v, v)) / 2 if len(v) > 1 else 0.0])
+        return np.array([(totals.dot(totals) - np.vdot(v, v)) / 2 if len(v) > 1 else 0.0])
 
     def is_valid(self) -> bool:
         return 1 - self._rho > MARGIN and 1 + (self.largest - 1) * self._rho > MARGIN
@@ -106,8 +108,7 @@ class Autoregressive(Correlation):
         return sums * (self.lags.values == 1) if self.first_lag_only else sums
 
     def estimate(self, products: Array, pairs: Array) -> Self:
-        used = pairs > 0
-        if not used.any():
+        if not len(used := pairs.nonzero()[0]):
             return replace(self, alpha=np.array([np.nan]))
         lags = self.lags.values[used] / self.unit
         signed = not self.elapsed and lags[0] == 1
@@ -120,11 +121,7 @@ class Autoregressive(Correlation):
 
     def inverse(self, block: Block) -> Solve:
         """R⁻¹ = D′D, where D takes each row less ρ times the row above, over √(1 − ρ²)."""
-        gaps = self.lags.gaps(block)
-        if np.size(gaps) > len(self.lags.values):
-            rho = self._decay(self.lags.values).take(gaps)
-        else:
-            rho = self._decay(self.lags.values[gaps])
+        rho = self._by_lag.take(self.lags.gaps(block))
         precision = 1 / (1 - rho * rho)
 
         def solve(v: Array) -> Array:
@@ -143,20 +140,25 @@ class Autoregressive(Correlation):
         times = self.times[visits]
         return self._decay(np.abs(times[:, None] - times)) + np.eye(len(times))
 
+    @cached_property
+    def _by_lag(self) -> Array:
+        return self._decay(self.lags.values)
+
     def _decay(self, lags: Array) -> Array:
         """α^lag, but 0 at lag 0, which marks padding."""
-        alpha = 0.0 if np.isnan(self.alpha[0]) else self.alpha[0]
-        return np.where(lags > 0, alpha ** (lags / self.unit), 0.0)
+        alpha = float(self.alpha[0])
+        return (0.0 if math.isnan(alpha) else alpha) ** (lags / self.unit) * (lags > 0)
 
 
 def _fit_decay(lags: Array, products: Array, pairs: Array, alpha: float, low: float) -> float:
     """The α between `low` and 1 that minimises Σ pairs·(products/pairs − α^lag)², by Newton's method in a bracket."""
-    high = 1.0
+    high, exponents = 1.0, lags - 1
+    observed, fitted = lags * products, lags * pairs
+    linear, square = np.array([observed, observed * exponents]), np.array([fitted, fitted * (lags + exponents)])
     for _ in range(100):
-        power = alpha ** (lags - 1)
-        slope, misfit = lags * power, products - pairs * power * alpha
-        descent = float(slope @ misfit)
-        curvature = float(pairs @ slope**2) - (float((slope * (lags - 1)) @ misfit) / alpha if alpha else 0.0)
+        power = alpha**exponents
+        (pull, pull_change), (push, push_change) = linear.dot(power).tolist(), square.dot(power * power).tolist()
+        descent, curvature = pull - alpha * push, push_change - (pull_change / alpha if alpha else 0.0)
         low, high = (alpha, high) if descent > 0 else (low, alpha)
         proposal = alpha + descent / curvature if curvature > 0 else np.nan
         if abs(proposal - alpha) < 1e-7 * abs(alpha) and low <= proposal <= high:  # Newton squares what error is left

@@ -18,8 +18,10 @@ from poisscal_engine.gee.panel import BLOCK_CELLS
 
 _SERIES_LEVERAGE = 0.7  # below this a power series is quicker than an eigendecomposition for each cluster
 _SERIES_ROWS = 20  # for each coefficient, in a cluster; likewise
+_SHORT = 8  # up to this many rows, the series is quicker with each cluster's hat matrix written out
 _ALONE = 1 - 1e-8  # an eigenvalue of BHᵢ above this is information that only cluster i has
 _FAY_GRAUBARD_BOUND = 0.75
+_LARGE = 300_000  # rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +62,15 @@ class Sandwich:
 
     @cached_property
     def deletions(self) -> Adjusted:
-        return self.adjusted(-1.0)
+        return self.adjusted(-1.0, keep_scores=True)
 
-    def adjusted(self, power: float) -> Adjusted:
+    @cached_property
+    def jackknife(self) -> Adjusted:
+        """`deletions`, without the scores if those would take much memory."""
+        known = "deletions" in vars(self) or self.state.panel.rows < _LARGE
+        return self.deletions if known else self.adjusted(-1.0, keep_scores=False)
+
+    def adjusted(self, power: float, *, keep_scores: bool) -> Adjusted:
         """dᵢ = B(I − HᵢB)^power·Uᵢ, in which all but the first B involves only the cluster's own columns."""
 
         def work(local: Local) -> tuple[Array, Array, Array, Array]:
@@ -83,7 +91,7 @@ class Sandwich:
                 d = own.combine(self.bread, u[:, some])
                 sums[1] += d @ d.T  # in the meat, scores that may be so large would swamp the others
                 lone.append(alone)
-            return sums, u, leverage, np.vstack(lone)
+            return sums, u if keep_scores else np.empty(0), leverage, np.vstack(lone)
 
         sums, scores, leverages, lone = zip(*self.state.map(work), strict=True)
         meat, rest = total(sums)
@@ -179,11 +187,16 @@ def _series(spread: Array, solved: Array, u: Array, power: float) -> Array:
 
     `spread` is BZᵢ′ and `solved` is Zᵢ′R⁻¹. Terms are summed as values for the rows, where they have no units.
     """
+    hat = np.einsum("pak,pbk->abk", spread, solved) if spread.shape[1] <= min(_SHORT, len(u)) else None
     term = np.einsum("pmk,pk->mk", spread, u) * -power
-    result, negligible = term.copy(), 1e-26 * np.vdot(term, term)
+    result, negligible = term.copy(), 1e-24 * np.vdot(term, term)
     for order in range(2, 100):
-        term = np.einsum("pmk,pk->mk", spread, np.einsum("pmk,mk->pk", solved, term))
-        term *= (order - 1 - power) / order
+        if hat is None:
+            term = np.einsum("pmk,pk->mk", spread, np.einsum("pmk,mk->pk", solved, term))
+        else:
+            term = np.einsum("abk,bk->ak", hat, term)
+        if power != -1:
+            term *= (order - 1 - power) / order
         result += term
         if np.vdot(term, term) <= negligible:
             break

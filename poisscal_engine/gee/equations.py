@@ -7,7 +7,7 @@ Uᵢ = Zᵢ′Rᵢ⁻¹rᵢ and the information Hᵢ = Zᵢ′Rᵢ⁻¹Zᵢ.
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -20,8 +20,7 @@ from poisscal_engine.gee.panel import Block, Panel
 R = TypeVar("R")
 
 
-@dataclass(frozen=True, eq=False)
-class Local:
+class Local(NamedTuple):
     """One block at one β."""
 
     block: Block
@@ -62,10 +61,14 @@ class State:
     scale: float
     correlation: Correlation
     invalid: Correlation | None  # the estimate, if it was not a correlation matrix and had to be shrunk
-    grids: dict[Block, tuple[Array, Array]]
+    root_means: dict[Block, Array]
+
+    def local(self, block: Block) -> Local:
+        slope, residual = _standardised(block, self.root_means[block], self.kappa)
+        return Local(block, slope, residual, self.correlation.inverse(block))
 
     def map(self, work: Callable[[Local], R]) -> list[R]:
-        return self.panel.map(lambda block: work(Local(block, *self.grids[block], self.correlation.inverse(block))))
+        return self.panel.map(lambda block: work(self.local(block)))
 
     def score(self) -> Array:
         return total(self.map(Local.score))
@@ -113,31 +116,21 @@ class Equations:
         last = previous.correlation if previous else self.correlation
         kappa = self._kappa(beta, previous.kappa if previous else 0.0) if self.kappa is None else self.kappa
 
-        def residuals(block: Block) -> tuple[Array, Array, float, Array]:
-            slope = root_mean(block, beta)
-            residual = block.count / slope
-            residual -= slope
-            if kappa:
-                damping = 1 / np.sqrt(1 + kappa * slope * slope)
-                slope *= damping
-                residual *= damping
-            weighted = residual
-            if block.root_weight is not None:
-                slope *= block.root_weight
-                residual *= block.root_weight
-                weighted = residual * block.root_weight
-            return slope, residual, float(np.vdot(residual, residual)), last.sums(weighted, block)
+        def work(block: Block) -> tuple[Array, float, Array]:
+            _, residual = _standardised(block, root := root_mean(block, beta), kappa)
+            weighted = residual if block.root_weight is None else residual * block.root_weight
+            return root, float(np.vdot(residual, residual)), last.sums(weighted, block)
 
-        parts = self.panel.map(residuals)
+        roots, squares, products = zip(*self.panel.map(work), strict=True)
         rows, pairs = self._totals
-        scale = sum(part[2] for part in parts) / rows
+        scale = sum(squares) / rows
         correlation, invalid = last, None
         if len(pairs) and not last.fixed and 0 < scale < np.inf:
-            correlation = last.estimate(total(part[3] for part in parts) / scale, pairs)
+            correlation = last.estimate(total(products) / scale, pairs)
             if not correlation.is_valid():  # early estimates may be invalid although the solution's is not
                 invalid, correlation = correlation, _valid_between(last, correlation)
-        grids = {block: part[:2] for block, part in zip(self.panel.blocks, parts, strict=True)}
-        return State(self.panel, beta, kappa, scale, correlation, invalid, grids)
+        root_means = dict(zip(self.panel.blocks, roots, strict=True))
+        return State(self.panel, beta, kappa, scale, correlation, invalid, root_means)
 
     def _kappa(self, beta: Array, kappa: float) -> float:
         """The κ ≥ 0 at which the Pearson statistic equals its degrees of freedom (Breslow's moment estimate)."""
@@ -163,6 +156,19 @@ class Equations:
             if abs(kappa - last) <= 1e-8 * kappa:
                 break
         return float(kappa)
+
+
+def _standardised(block: Block, root: Array, kappa: float) -> tuple[Array, Array]:
+    """√w·μ/√V and r, from √μ."""
+    residual = block.count / root
+    residual -= root
+    factor = block.root_weight
+    if kappa:
+        factor = (1 if factor is None else factor) / np.sqrt(1 + kappa * root * root)
+    if factor is None:
+        return root, residual
+    residual *= factor
+    return root * factor, residual
 
 
 def _valid_between(valid: Correlation, invalid: Correlation) -> Correlation:

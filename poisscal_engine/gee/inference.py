@@ -58,7 +58,11 @@ class Inference:
         """For each coefficient."""
         return self.sandwich.effective_clusters(self.transform.T)
 
-    @property
+    @cached_property
+    def coefficient_errors(self) -> Array:
+        return self.standard_errors(np.eye(len(self.transform)))
+
+    @cached_property
     def plain_is_enough(self) -> bool:
         return bool(self.effective_clusters.min() >= PLAIN_ENOUGH)
 
@@ -84,7 +88,7 @@ class Inference:
 
     def rests_on_one_cluster(self, contrasts: Array, columns: Columns = WHOLE) -> Mask:
         """Whether a single cluster determines some part of each contrast, so that no sandwich can see its error."""
-        if self.plain_is_enough or not len(lone := self.sandwich.deletions.lone):
+        if self.plain_is_enough or not len(lone := self.sandwich.jackknife.lone):
             return np.zeros(len(contrasts), dtype=bool)
         own = columns.times(self.transform, contrasts.T)
         return (columns.combine(lone, own) ** 2).sum(axis=0) > 1e-10 * _variances(own, columns, self.sandwich.bread)
@@ -98,19 +102,19 @@ class Inference:
             defined &= ~self.rests_on_one_cluster(contrasts, columns)
         return np.sqrt(np.where(defined, variance, np.nan))
 
-    def estimates(self, contrasts: Array, level: float, df: float | None = None) -> Estimates:
-        """For each row of `contrasts`. Giving `df` spares a pass over the data for each row's own."""
+    def estimates(self, contrasts: Array, level: float) -> Estimates:
+        """For each row of `contrasts`."""
         own = contrasts @ self.transform.T
+        effective = self.sandwich.effective_clusters(own) if self.corrected else np.full(len(own), np.inf)
+        return self._with_intervals(own, self.standard_errors(contrasts), self._degrees(effective), level)
+
+    def coefficients(self, level: float) -> Estimates:
+        effective = self.effective_clusters if self.corrected else np.full(len(self.transform), np.inf)
+        return self._with_intervals(self.transform.T, self.coefficient_errors, self._degrees(effective), level)
+
+    def _with_intervals(self, own: Array, se: Array, degrees: Array, level: float) -> Estimates:
         estimate = own @ self.sandwich.state.beta
-        se = self.standard_errors(contrasts)
-        if df is not None:
-            degrees = np.full(len(own), df)
-        elif self.corrected:
-            whole = contrasts.shape == self.transform.shape and (contrasts == np.eye(len(contrasts))).all()
-            degrees = self._degrees(self.effective_clusters if whole else self.sandwich.effective_clusters(own))
-        else:
-            degrees = self._degrees(np.full(len(own), np.inf))
-        reach = se * special.stdtrit(degrees if df is None else df, (1 + level) / 2)
+        reach = se * special.stdtrit(degrees, (1 + level) / 2)
         p = 2 * special.stdtr(degrees, -np.abs(estimate / se))
         return Estimates(estimate, se, np.where(np.isnan(se), np.nan, degrees), estimate - reach, estimate + reach, p)
 
@@ -147,7 +151,7 @@ class Inference:
     def exact_fit(self) -> bool:
         """Whether the residuals are all zero, but for rounding."""
         state = self.sandwich.state
-        slope, _ = state.grids[state.panel.blocks[0]]
+        slope = state.local(state.panel.blocks[0]).slope
         return bool(state.scale <= 1e-18 * np.mean(slope[0] ** 2))
 
     def _by(self, method: ErrorMethod) -> Array:
@@ -160,9 +164,9 @@ class Inference:
             case "model":
                 return self.model_scale * self.sandwich.bread
             case "mancl-derouen":
-                return self.sandwich.deletions.covariance
+                return self.sandwich.jackknife.covariance
             case "kauermann-carroll":
-                return self.sandwich.adjusted(-0.5).covariance
+                return self.sandwich.adjusted(-0.5, keep_scores=False).covariance
             case "fay-graubard":
                 return self.sandwich.fay_graubard(self.transform)
             case _:

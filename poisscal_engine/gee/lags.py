@@ -1,5 +1,6 @@
 """Sums of products of two rows of a cluster, by the time between them, with no matrix of cluster size."""
 
+from functools import cache
 from typing import Protocol
 
 import numpy as np
@@ -9,7 +10,7 @@ from poisscal_engine.arrays import Array, Codes
 from poisscal_engine.gee.failures import TooManyPairs
 from poisscal_engine.gee.panel import Block, Panel, narrowed
 
-_DIRECT = 48  # up to this many lags, a dot product for each is quicker than an FFT
+_DIRECT = 48  # up to this many lags, a product for each pair is quicker than an FFT
 _FINEST_GRID = 10**6
 
 
@@ -34,22 +35,23 @@ class GridLags:
             return None if consecutive else narrowed(own - own[0])
 
         self._offsets = dict(zip(panel.blocks, panel.map(offsets), strict=True))
-        spans = [len(block.count) if own is None else int(own[-1].max()) + 1 for block, own in self._offsets.items()]
-        self.cells = sum(span * len(block.sizes) for span, block in zip(spans, panel.blocks, strict=True))
-        self.values: Array = np.arange(max(spans), dtype=float) * unit
+        self._spans = {b: len(b.count) if own is None else int(own[-1].max()) + 1 for b, own in self._offsets.items()}
+        self.cells = sum(span * len(block.sizes) for block, span in self._spans.items())
+        self.values: Array = np.arange(max(self._spans.values()), dtype=float) * unit
 
     def sums(self, v: Array, block: Block) -> Array:
+        span = self._spans[block]
         if (offsets := self._offsets[block]) is not None:
-            v = spread(v, offsets, int(offsets[-1].max()) + 1)
-        span = len(v)
-        out = np.zeros(len(self.values))
+            v = spread(v, offsets, span)
         if span <= _DIRECT:
-            out[1:span] = [np.vdot(v[lag:], v[:-lag]) for lag in range(1, span)]
-        else:
-            length = min(factor << ((2 * span - 1) // factor).bit_length() for factor in (1, 3, 5, 9))  # quick lengths
-            parts = np.ascontiguousarray(np.fft.rfft(v, length, axis=0)).view(float)  # real and imaginary
-            sums = np.fft.irfft(np.einsum("fk,fk->f", parts, parts), length)
-            out[1:span] = np.where(np.abs(sums[1:span]) > 1e-14 * sums[0], sums[1:span], 0)  # no pairs, not noise
+            out = np.bincount(_lag_of_pairs(span), v.dot(v.T).ravel(), len(self.values))
+            out[0] = 0
+            return out
+        length = min(factor << ((2 * span - 1) // factor).bit_length() for factor in (1, 3, 5, 9))  # quick lengths
+        parts = np.ascontiguousarray(np.fft.rfft(v, length, axis=0)).view(float)  # real and imaginary
+        sums = np.fft.irfft(np.einsum("fk,fk->f", parts, parts), length)
+        out = np.zeros(len(self.values))
+        out[1:span] = np.where(np.abs(sums[1:span]) > 1e-14 * sums[0], sums[1:span], 0)  # no pairs, not noise
         return out
 
     def gaps(self, block: Block) -> Codes | int:
@@ -103,5 +105,12 @@ def visits(block: Block) -> Codes:
 def spread(v: Array, places: Codes, length: int) -> Array:
     """Move each cell to row `places` of a grid `length` rows high. Padding, being zero, adds nothing."""
     clusters = v.shape[1]
-    cells = places.astype(np.intp) * clusters + np.arange(clusters)
+    cells = places * np.intp(clusters)
+    cells += np.arange(clusters)
     return np.bincount(cells.ravel(), v.ravel(), length * clusters).reshape(length, clusters)
+
+
+@cache
+def _lag_of_pairs(span: int) -> Codes:
+    """For each cell of a span × span matrix, flattened; 0 below the diagonal."""
+    return (np.arange(span) - np.arange(span)[:, None]).clip(0).ravel()

@@ -38,14 +38,13 @@ class Rows:
     exposure: Array | None
     weights: Array | None
     cluster: Codes
-    visit: Codes | None
+    visit: Codes | None  # of a narrow signed type
     sparse: Sparse | None = None
 
 
 def lay_out(data: Rows) -> Panel:
     """Sort the rows by cluster and visit, and cut them into blocks."""
-    narrow_visit = None if data.visit is None else narrowed(data.visit)
-    order = _order(data.cluster, narrow_visit)
+    order = _order(data.cluster, data.visit)
     sizes = np.bincount(data.cluster)
     starts = np.cumsum(sizes) - sizes
     stored = _columns_stored(data)
@@ -76,7 +75,7 @@ def lay_out(data: Rows) -> Panel:
             padding = np.flatnonzero(position >= own)
             flat(x)[:, padding] = 0
             flat(space)[-extras:, padding] = 1
-        visit = None if narrow_visit is None else narrow_visit.take(rows)
+        visit = None if data.visit is None else data.visit.take(rows)
         block = Block(groups[index], own, rows.astype(np.int32), columns, x, count, exposure, weight, visit)
         return block, columns.cross(x, x)
 

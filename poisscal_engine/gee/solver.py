@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from poisscal_engine.arrays import Array
-from poisscal_engine.gee.columns import cross, flat
+from poisscal_engine.gee.columns import flat
 from poisscal_engine.gee.correlation import Correlation
 from poisscal_engine.gee.equations import Equations, State
 from poisscal_engine.gee.failures import Failure, InvalidCorrelation, NoConvergence
@@ -44,8 +44,9 @@ class Root:
     @property
     def degenerate(self) -> bool:
         """Whether some direction of β has next to no information, as when means are driven to zero."""
-        variances = np.linalg.eigvals(self.bread @ self.state.panel.gram).real
-        return not 0 < variances.max() < _DEGENERATE * variances.min()
+        root = np.linalg.cholesky(self.state.panel.gram)
+        least, most = np.linalg.eigvalsh(root.T @ self.bread @ root)[[0, -1]]
+        return not 0 < most < _DEGENERATE * least
 
 
 def solve(equations: Equations, progress: Progress, start: Array | None = None, tolerance: float = TOLERANCE) -> Root:
@@ -55,6 +56,7 @@ def solve(equations: Equations, progress: Progress, start: Array | None = None, 
     with suppress(Failure):
         if start is None and (sample := _sample(equations.panel)):
             start = _independence(sample, equations.free, progress, most_iterations=12)
+            del sample
         if start is not None:
             return _iterate(equations, start, tolerance, MOST_ITERATIONS // 4, progress)
     start = _independence(equations.panel, equations.free, progress)
@@ -66,7 +68,7 @@ def _iterate(equations: Equations, beta: Array, tolerance: float, most_iteration
     gram = equations.panel.gram
 
     def length(step: Array) -> float:
-        return math.sqrt(abs(step @ gram @ step))
+        return math.sqrt(abs(step.dot(gram).dot(step)))
 
     state = equations.at(beta)
     score, information = state.score_and_information()
@@ -75,9 +77,8 @@ def _iterate(equations: Equations, beta: Array, tolerance: float, most_iteration
     previous, invalid = 0.0, 0
     for iteration in range(1, most_iterations + 1):
         progress(f"Fitting: iteration {iteration}")
-        state.grids.clear()  # spent; kept, they would double the memory of the next state
-        step = bread @ score
-        size = length(step)
+        state.root_means.clear()  # spent; kept, they would double the memory of the next state
+        size = length(step := bread.dot(score))
         invalid = invalid + 1 if state.invalid else 0
         if (
             not math.isfinite(size)
@@ -99,7 +100,7 @@ def _iterate(equations: Equations, beta: Array, tolerance: float, most_iteration
         for _ in range(_MOST_HALVINGS):
             trial = equations.at(state.beta + step, state)
             score, information = trial.score_and_information() if refresh else (trial.score(), information)
-            if math.isfinite(trial.scale) and length(bread @ score) < 2 * size + _ROUNDING:
+            if math.isfinite(trial.scale) and length(bread.dot(score)) < 2 * size + _ROUNDING:
                 break
             progress(f"Fitting: iteration {iteration}, shortening a step")
             step = step / 2
@@ -116,16 +117,17 @@ def _accelerate(history: deque[tuple[Array, Array]], gram: Array) -> Array:
     """Anderson's step: from the mix of recent values of β whose own scoring steps most nearly cancel."""
     if len(history) == 1:
         return history[0][1]
-    betas, steps = np.array(history).swapaxes(0, 1)
-    changes = steps[-1] - steps[:-1]
-    weighted = changes @ gram
-    products = weighted @ changes.T
+    recent = np.array(history)
+    last, differences = recent[-1, 1], recent[-1] - recent[:-1]
+    changes = differences[:, 1]
+    weighted = changes.dot(gram)
+    products = weighted.dot(changes.T)
     products.flat[:: len(products) + 1] *= 1 + 1e-9  # recent steps are often nearly parallel
     try:
-        mix = np.linalg.solve(products, weighted @ steps[-1])
+        mix = np.linalg.solve(products, weighted.dot(last))
     except np.linalg.LinAlgError:  # two steps were the same
-        return steps[-1]
-    return steps[-1] - mix @ (betas[-1] - betas[:-1] + changes)
+        return last
+    return last - mix.dot(differences[:, 0] + changes)
 
 
 def _independence(
@@ -138,7 +140,7 @@ def _independence(
         exposure = weight if block.root_exposure is None else weight * block.root_exposure**2
         return float(np.vdot(weight, block.count)), float(exposure.sum())
 
-    events, exposure = np.sum(panel.map(totals), axis=0)
+    events, exposure = map(sum, zip(*panel.map(totals), strict=True))
     if not events > 0:
         raise NoConvergence
     beta = np.zeros(panel.width)
@@ -168,4 +170,4 @@ def _sample(panel: Panel) -> Panel | None:
         root_exposure=thinned("root_exposure"),
         root_weight=thinned("root_weight"),
     )
-    return Panel((block,), cross(block.x, block.x) / count.size)
+    return Panel((block,), block.columns.cross(block.x, block.x) / count.size)

@@ -42,10 +42,9 @@ def _about_errors(design: Design, inference: Inference) -> list[Notice]:
         return [Notice("singular_sandwich", message, about="errors")]
 
     notices = []
-    identity = np.eye(len(columns))
-    undefined = np.isnan(inference.standard_errors(identity))
+    undefined = np.isnan(inference.coefficient_errors)
     if undefined.any():
-        lone = inference.rests_on_one_cluster(identity)
+        lone = inference.rests_on_one_cluster(np.eye(len(columns)))
         cause = "a single cluster carries the information" if lone.any() else "the clusters do not differ in it"
         message = (
             f"There is no standard error, interval or p-value for "

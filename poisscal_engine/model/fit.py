@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from poisscal_engine.answers import Answers
     from poisscal_engine.calibration import Calibration
 
+_TEXT = pd.StringDtype(na_value=np.nan)
 _COLUMNS = pd.Index(["term", "estimate", "se", "se_sandwich", "se_model", "ci_low", "ci_high", "p", "df", "label"])
 
 
@@ -98,7 +99,7 @@ class Fit:
     def coefficients(self) -> pd.DataFrame:
         """On the log scale. A level with no events has a row of NaN after the others."""
         identity, columns = np.eye(len(self.beta)), self.design.coding.columns
-        found = self.inference.estimates(identity, self.spec.level)
+        found = self.inference.coefficients(self.spec.level)
         others = (self.inference.standard_errors(identity, method) for method in ("sandwich", "model"))
         numbers = np.array([found.estimate, found.se, *others, found.ci_low, found.ci_high, found.p, found.df])
         absent = [Categorical.part(name, level) for name, level in self.design.eventless]
@@ -106,14 +107,15 @@ class Fit:
         terms = [column.name for column in columns] + [part.name for part in absent]
         labels = [column.label for column in columns] + [part.label for part in absent]
         # The usual constructor would take a tenth of a small fit's time.
-        blocks = [(pd.array(terms, "str"), [0]), (numbers, range(1, 9)), (pd.array(labels, "str"), [9])]
+        text = pd.array(terms + labels, _TEXT, copy=False)
+        blocks = [(text[: len(terms)], [0]), (numbers, range(1, 9)), (text[len(terms) :], [9])]
         return create_dataframe_from_blocks(
             [(values, np.array(places)) for values, places in blocks], pd.RangeIndex(len(terms)), _COLUMNS.view()
         )
 
-    def contrasts(self, weights: Array, df: float | None = None) -> pd.DataFrame:
+    def contrasts(self, weights: Array) -> pd.DataFrame:
         """estimate, se, df, ci_low, ci_high and p of each row of `weights` times the coefficients."""
-        return pd.DataFrame(vars(self.inference.estimates(np.atleast_2d(weights), self.spec.level, df)), copy=False)
+        return pd.DataFrame(vars(self.inference.estimates(np.atleast_2d(weights), self.spec.level)), copy=False)
 
     def joint_test(self, weights: Array) -> JointTest:
         """The Wald test that every row of `weights` times the coefficients is zero."""
@@ -161,7 +163,7 @@ class Fit:
     @cached_property
     def leverage(self) -> Array:
         """trace(H⁻¹Hᵢ) for each cluster. They sum to p."""
-        return self.state.panel.by_cluster(self.inference.sandwich.deletions.leverages)
+        return self.state.panel.by_cluster(self.inference.sandwich.jackknife.leverages)
 
     def held_out_rate(self, training: Mask, progress: Progress = silent, tolerance: float = TOLERANCE) -> Array:
         """Each used row's rate from a refit to the clusters marked in `training`.
