@@ -63,7 +63,7 @@ class Exchangeable(Correlation):
         return float(self.alpha[0]) if self.largest > 1 else 0.0
 
     def sums(self, v: Array, block: Block) -> Array:
-        totals = v.sum(axis=0)
+        totals = np.ones(len(v)).dot(v)
         return np.array([(totals.dot(totals) - np.vdot(v, v)) / 2 if len(v) > 1 else 0.0])
 
     def is_valid(self) -> bool:
@@ -73,9 +73,10 @@ class Exchangeable(Correlation):
         """R⁻¹ = (I − c·11′)/(1 − α), with c = α/(1 + (m − 1)α)."""
         rho = self._rho
         c = rho / (1 + ((block.sizes if block.padded else len(block.count)) - 1) * rho)
+        ones = np.ones((1, len(block.count)))  # `sum` is slow down a few long columns
 
         def solve(v: Array) -> Array:
-            out = v - c * v.sum(axis=-2, keepdims=True)
+            out = v - c * (ones @ v)
             out *= 1 / (1 - rho)
             return out
 

@@ -1,45 +1,63 @@
 """Working correlations that need one factorisation for each pattern of observed visits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from itertools import groupby
 
 import numpy as np
 
 from poisscal_engine.arrays import Array, Codes
 from poisscal_engine.gee.correlation import MARGIN, Correlation, Solve
 from poisscal_engine.gee.lags import Lags, spread, visits
-from poisscal_engine.gee.panel import Block, Panel
+from poisscal_engine.gee.panel import BLOCK_CELLS, Block, Panel, narrowed
 
 _SHORT = 12  # up to this many rows, elementwise products beat a matrix product for each cluster
+_FEW_VISITS = 100
 
 
 @dataclass(frozen=True, eq=False)
 class Patterns:
-    """A block's distinct sets of visits, a row each with -1 for padding, and the one that each cluster has."""
+    """Distinct sets of visits, a row each with -1 for padding."""
 
     visits: Codes
-    of_cluster: Codes
-
-    @classmethod
-    def of(cls, block: Block) -> Self:
-        own = np.where(block.real, visits(block), -1) if block.padded else visits(block)
-        if (own == own[:, :1]).all():
-            return cls(own[:, :1].T, np.zeros(0, dtype=np.intp))
-        rows = np.ascontiguousarray(own.T)
-        _, first, index = np.unique(rows.view(f"V{rows.strides[0]}").ravel(), return_index=True, return_inverse=True)
-        return cls(rows[first], index)
+    kept: bool = False  # whether their inverses are small enough to keep
 
 
-def find_patterns(panel: Panel) -> dict[Block, Patterns]:
-    return dict(zip(panel.blocks, panel.map(Patterns.of), strict=True))
+def find_patterns(panel: Panel) -> dict[Block, tuple[Patterns, Codes]]:
+    """Each block's patterns, and the one that each cluster has. Blocks of one height share theirs if memory allows."""
+
+    def of(block: Block) -> tuple[Codes, Codes]:
+        return _distinct((np.where(block.real, visits(block), -1) if block.padded else visits(block)).T)
+
+    found, room = {}, max(panel.rows // 2, BLOCK_CELLS)
+    for height, group in groupby(zip(panel.blocks, panel.map(of), strict=True), lambda pair: len(pair[0].count)):
+        own = dict(group)
+        every, places = _distinct(np.vstack([patterns for patterns, _ in own.values()]))
+        repeated = len(places) > 2 * len(every)
+        shared = Patterns(every, every.size * height <= (room if repeated else room // 16))
+        room -= every.size * height * shared.kept
+        for block, (patterns, of_cluster) in own.items():
+            found[block] = (shared, places[of_cluster]) if shared.kept else (Patterns(patterns), of_cluster)
+            places = places[len(patterns) :]
+    return found
+
+
+def _distinct(rows: Codes) -> tuple[Codes, Codes]:
+    """The distinct rows, and which of them each row is."""
+    if (rows == rows[0]).all():
+        return rows[:1], np.zeros(len(rows), dtype=np.int8)
+    rows = np.ascontiguousarray(rows)
+    _, first, index = np.unique(rows.view(f"V{rows.strides[0]}").ravel(), return_index=True, return_inverse=True)
+    return rows[first], narrowed(index)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Patterned(Correlation):
     """A correlation for each pair of visits, given by `between`."""
 
-    patterns: dict[Block, Patterns]
+    patterns: dict[Block, tuple[Patterns, Codes]]
+    visit_count: int
+    _inverses: dict[Patterns, Array] = field(default_factory=dict, init=False)
 
     def between(self, first: Codes, second: Codes) -> Array:
         raise NotImplementedError
@@ -51,25 +69,26 @@ class Patterned(Correlation):
         return np.where(np.eye(visits.shape[-1], dtype=bool), 1.0, matrices)
 
     def is_valid(self) -> bool:
-        for own in self.patterns.values():
-            try:
-                np.linalg.cholesky(self.matrix(own.visits) - MARGIN * np.eye(own.visits.shape[1]))
-            except np.linalg.LinAlgError:
-                return False
-        return True
+        """Each cluster's matrix is part of the one for all visits, so that is enough, though not needed."""
+        if self.visit_count <= _FEW_VISITS and _positive(self.matrix(np.arange(self.visit_count))):
+            return True
+        return all(_positive(self.matrix(own.visits)) for own in {own for own, _ in self.patterns.values()})
 
     def inverse(self, block: Block) -> Solve:
-        own = self.patterns[block]
-        inverses = np.linalg.inv(self.matrix(own.visits))
+        own, of_cluster = self.patterns[block]
+        if (inverses := self._inverses.get(own)) is None:
+            inverses = np.linalg.inv(self.matrix(own.visits))
+            if own.kept:
+                self._inverses[own] = inverses
         if len(inverses) == 1:
             return lambda v: inverses[0] @ v
         if len(block.count) <= _SHORT:
-            each = np.ascontiguousarray(inverses.T).take(own.of_cluster, axis=-1)
+            each = np.ascontiguousarray(inverses.take(of_cluster, axis=0).T)
             return lambda v: np.einsum("abk,...bk->...ak", each, v)
 
         def solve(v: Array) -> Array:
             stack = np.ascontiguousarray(v.reshape(-1, *v.shape[-2:]).T)
-            return np.ascontiguousarray((inverses[own.of_cluster] @ stack).T).reshape(v.shape)
+            return np.ascontiguousarray((inverses[of_cluster] @ stack).T).reshape(v.shape)
 
         return solve
 
@@ -79,7 +98,6 @@ class Unstructured(Patterned):
     """A parameter for each pair of visits, in the order 1:2, 1:3, … 2:3, …"""
 
     upper: tuple[Codes, Codes]  # the two visits of each parameter
-    visit_count: int
 
     @cached_property
     def _whole(self) -> Array:
@@ -88,7 +106,7 @@ class Unstructured(Patterned):
         return whole + whole.T
 
     def sums(self, v: Array, block: Block) -> Array:
-        if len(v) < self.visit_count or len(self.patterns[block].visits) > 1 or block.padded:
+        if len(v) < self.visit_count or block.padded:
             v = spread(v, visits(block), self.visit_count)
         return (v @ v.T)[self.upper]
 
@@ -109,3 +127,11 @@ class Stationary(Patterned):
     def between(self, first: Codes, second: Codes) -> Array:
         by_lag = np.concatenate([[1], np.where(np.isnan(self.alpha), 0, self.alpha), [0]])
         return by_lag.take(np.abs(first - second), mode="clip")
+
+
+def _positive(matrices: Array) -> bool:
+    try:
+        np.linalg.cholesky(matrices - MARGIN * np.eye(matrices.shape[-1]))
+    except np.linalg.LinAlgError:
+        return False
+    return True

@@ -56,7 +56,9 @@ def _correlation(design: Design, panel: Panel) -> Correlation:
     _check_matrix_size(design, panel, count)
     if spec.correlation in ("toeplitz", "m-dependent"):
         reach = count - 1 if spec.correlation == "toeplitz" else min(spec.lags, count - 1)
-        return Stationary(alpha=np.zeros(reach), patterns=find_patterns(panel), lags=find_lags(panel, ranks))
+        return Stationary(
+            alpha=np.zeros(reach), patterns=find_patterns(panel), visit_count=count, lags=find_lags(panel, ranks)
+        )
     first, second = np.triu_indices(count, 1)
     fixed = spec.correlation == "fixed"
     if fixed and len(spec.fixed_correlation) != len(first):
