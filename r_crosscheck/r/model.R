@@ -18,6 +18,9 @@ fit_geepack <- function(rows, formula, correlation, lags = 1, given = NULL, kapp
 
   start <- independence_start(x, y, weight, offset)
   x <- start$x
+  if (correlation == "exchangeable" && is.null(given) && kappa == 0) {
+    start <- exchangeable_start(start, y, weight, offset, id)
+  }
   pearson <- (y - start$mean) / sqrt(start$mean * start$scale)
   working <- working_correlation(correlation, id, time, lags, given, pearson, weight)
   jackknife <- jackknife && !one_cluster_carries_a_coefficient(x, id, weight * start$mean)
@@ -112,6 +115,33 @@ independence_start <- function(x, y, weight, offset) {
   list(x = x, basis = basis, beta = beta, mean = mean, scale = scale)
 }
 
+# geepack inverts a matrix for each cluster in each step. For an exchangeable correlation the same steps have a closed
+# form, so most are taken here. They only move the start: geepack still iterates until its own equations hold.
+exchangeable_start <- function(start, y, weight, offset, id) {
+  size <- tabulate(id)
+  pairs <- over_pairs(weight, id)
+  last <- ncol(start$x) + 1
+  for (iteration in 1:20) {
+    pearson <- (y - start$mean) / sqrt(start$mean)
+    alpha <- over_pairs(weight * pearson, id) / pairs / start$scale
+    if (max(size) == 1 || !is_exchangeable(alpha, size)) break
+    z <- cbind(start$x * sqrt(weight * start$mean), sqrt(weight) * pearson)
+    totals <- rowsum(z, id, reorder = FALSE)
+    products <- crossprod(z) - crossprod(totals, totals * alpha / (1 + (size - 1) * alpha))
+    step <- tryCatch(solve(products[-last, -last], products[-last, last]), error = function(e) NaN)
+    if (!isTRUE(max(abs(step)) < 1)) break
+    start$beta <- start$beta + step
+    start$mean <- exp(drop(start$x %*% start$beta) + offset)
+    start$scale <- sum(weight * (y - start$mean)^2 / start$mean) / sum(weight)
+    if (max(abs(step)) < 1e-10) break
+  }
+  start
+}
+
+over_pairs <- function(values, id) sum(rowsum(values, id, reorder = FALSE)^2) - sum(values^2)
+
+is_exchangeable <- function(alpha, size) isTRUE(alpha < 1 && alpha > -1 / (max(size) - 1))
+
 # Such a cluster has leverage 1, or all but. The jackknife then inverts a singular matrix, and geepack returns noise.
 one_cluster_carries_a_coefficient <- function(x, id, weight) {
   q <- qr.Q(qr(x * sqrt(weight)))
@@ -135,9 +165,8 @@ working_correlation <- function(correlation, id, time, lags, given, pearson, wei
                   "m-dependent" = min(lags, visits - 1), 1)
   if (max(size) == 1) return(independent(if (is.null(given)) rep(NaN, count) else given))
   if (is.null(given) && correlation == "exchangeable") {
-    valid <- function(alpha) alpha < 1 && alpha > -1 / (max(size) - 1)
-    over_pairs <- function(values) sum(rowsum(values, id)^2) - sum(values^2)
-    start <- over_pairs(weight * pearson) / over_pairs(weight) # where geepack's first iteration would lead
+    valid <- function(alpha) is_exchangeable(alpha, size)
+    start <- over_pairs(weight * pearson, id) / over_pairs(weight, id) # where geepack's first iteration would lead
     return(list(corstr = "exchangeable", start = start, parameters = identity, valid = valid))
   }
 
