@@ -44,6 +44,12 @@ def invert(information: Array) -> Array:
     return (inverse + inverse.T) / 2
 
 
+def whitener(gram: Array) -> Array:
+    """The lower triangular W with W·gram·W′ = I."""
+    unit, lengths = _scaled(gram)
+    return np.linalg.inv(np.linalg.cholesky(unit)) / lengths
+
+
 def _orthonormalise(panel: Panel) -> tuple[Panel, Array]:
     """The common columns, unless they are near enough so already."""
     common, transform = np.ix_(panel.common, panel.common), np.eye(panel.width)

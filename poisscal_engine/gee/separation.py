@@ -3,21 +3,22 @@
 import numpy as np
 
 from poisscal_engine.arrays import Array, Codes, total
+from poisscal_engine.gee.basis import whitener
 from poisscal_engine.gee.panel import Block, Panel
 
 _ZERO = 1e-6  # a change in a log mean, along a direction that changes them by 1 in root mean square
+_SUSPECT = 1e-9  # its square, well above the Gram matrix's rounding
 
 
 def find_separation(panel: Panel) -> tuple[Array, Codes] | None:
-    """Such a direction and those rows, if there is one. The equations then have no finite solution."""
-    from scipy.linalg import eigh
-    from scipy.optimize import linprog
+    """Such a direction and those rows, if there is one.
 
-    eventful = total(panel.map(lambda block: block.columns.cross(block.x * (block.count > 0), block.x))) / panel.rows
-    shares, directions = eigh(eventful, panel.gram)
-    unseen = directions[:, shares < _ZERO**2].T  # directions that no row with events constrains
-    if not len(unseen):
+    Their rate is then estimated as zero. With a working correlation the equations may still have a root, but only
+    because other rows' residuals leak into these rows' score, so it must be looked for before solving.
+    """
+    if not len(unseen := _unconstrained(panel)):
         return None
+    from scipy.optimize import linprog
 
     def moved(block: Block) -> tuple[Array, Codes]:
         changes = block.columns.combine(unseen, block.x)
@@ -33,3 +34,25 @@ def find_separation(panel: Panel) -> tuple[Array, Codes] | None:
     if not best.success or not (lowered := changes @ best.x < -_ZERO).any():
         return None
     return best.x @ unseen, np.sort(rows[lowered])
+
+
+def _unconstrained(panel: Panel) -> Array:
+    """The directions that change no row with events, a row each."""
+
+    def gram(block: Block) -> Array:
+        return block.columns.cross(block.x * (block.count > 0), block.x) / panel.rows
+
+    whitening = whitener(panel.gram)
+    first = gram(panel.blocks[0])
+    if np.linalg.eigvalsh(whitening @ first @ whitening.T)[0] > _SUSPECT:  # one block usually settles it
+        return first[:0]
+    shares, directions = np.linalg.eigh(whitening @ total(panel.map(gram)) @ whitening.T)
+    if not len(suspects := directions[:, shares <= _SUSPECT].T @ whitening):
+        return suspects
+
+    def exactly(block: Block) -> Array:
+        changes = block.columns.combine(suspects, block.x)[:, block.count > 0]
+        return changes @ changes.T / panel.rows
+
+    shares, mixes = np.linalg.eigh(total(panel.map(exactly)))
+    return mixes[:, shares < _ZERO**2].T @ suspects

@@ -16,6 +16,7 @@ from poisscal_engine.gee.equations import State, root_mean
 from poisscal_engine.gee.failures import Failure
 from poisscal_engine.gee.inference import Inference, JointTest
 from poisscal_engine.gee.panel import Block
+from poisscal_engine.gee.separation import find_separation
 from poisscal_engine.gee.solver import TOLERANCE, solve
 from poisscal_engine.model.arranging import pieces
 from poisscal_engine.model.diagnosis import explain
@@ -175,7 +176,7 @@ class Fit:
             root = solve(equations, progress, self.state.beta, tolerance)
         except Failure as failure:
             raise explain(failure, self.design) from None
-        if root.degenerate:
+        if root.degenerate or find_separation(root.state.panel):
             raise FitError("These clusters alone cannot determine every coefficient.", code="not_identified")
         return self.rate_at(root.state.beta)
 

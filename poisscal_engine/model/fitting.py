@@ -5,7 +5,7 @@ import pandas as pd
 from poisscal_engine.design.design import build_design
 from poisscal_engine.gee.basis import condition
 from poisscal_engine.gee.covariance import Sandwich
-from poisscal_engine.gee.failures import Failure, InvalidCorrelation, NoConvergence
+from poisscal_engine.gee.failures import Failure
 from poisscal_engine.gee.inference import Inference
 from poisscal_engine.gee.solver import solve
 from poisscal_engine.model.arranging import panel_of
@@ -30,15 +30,11 @@ def _fit(table: pd.DataFrame, spec: ModelSpec, progress: Progress) -> Fit:
     progress("Arranging the clusters")
     try:
         panel, transform = condition(panel_of(design))
-        try:
-            root = solve(equations_of(design, panel), progress)
-        except (NoConvergence, InvalidCorrelation):
-            refuse_separation(design, panel, transform)
-            raise
+        equations = equations_of(design, panel)
+        refuse_separation(design, panel, transform)
+        root = solve(equations, progress)
     except Failure as failure:
         raise explain(failure, design) from None
-    if root.degenerate:
-        refuse_separation(design, panel, transform)
 
     progress("Computing standard errors")
     stata, clusters = spec.convention == "stata", panel.clusters

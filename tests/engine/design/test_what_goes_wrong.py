@@ -62,6 +62,25 @@ def test_an_indicator_with_no_events(panel, value, structure):
     assert "no events in rows 1, 2, 3, 4, 5 and 3 more, which are singled out by “exposed”." in message
 
 
+@pytest.mark.parametrize("structure", ["independence", "exchangeable", "ar1"])
+@pytest.mark.parametrize("origin", [0, 2000])
+def test_a_rare_indicator_with_no_events_in_correlated_rows(structure, origin):
+    """The other rows of their clusters would give the equations a root, with a rate ratio near 0.03 and p near 0."""
+    rng = np.random.default_rng(1)
+    cluster, visit = np.divmod(np.arange(3000), 5)
+    table = pd.DataFrame({"id": cluster, "visit": visit, "weeks": 1.0, "x": rng.normal(size=3000)})
+    table["y"] = rng.poisson(1.5 * rng.gamma(3, 1 / 3, 600)[cluster])
+    rows = rng.choice(np.flatnonzero(table.y == 0), 12, replace=False)
+    table["exposed"] = origin + table.index.isin(rows)
+    error = refusal(table, terms="x + exposed", correlation=structure)
+    assert error.code == "no_events" and "singled out by “exposed”" in str(error)
+
+    table.loc[rows[0], "y"] = 1
+    result = fit(table, terms="x + exposed", correlation=structure)
+    with pytest.raises(pc.FitError):
+        result.held_out_rate(np.arange(600) != cluster[rows[0]])
+
+
 def test_redundant_predictors(panel):
     panel["z"] = 3 * panel.x - panel.w + 1
     error = refusal(panel, terms="x + arm + w + z")
