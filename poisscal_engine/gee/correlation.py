@@ -5,14 +5,13 @@ pairs of rows within clusters. `sums` totals such products by kind of pair. Give
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from poisscal_engine.arrays import Array
+from poisscal_engine.arrays import Array, total
 from poisscal_engine.gee.lags import Lags
 from poisscal_engine.gee.panel import Block
 
@@ -36,6 +35,10 @@ class Correlation:
 
     def sums(self, v: Array, block: Block) -> Array:
         return np.zeros(0)
+
+    def join(self, sums: Sequence[Array]) -> Array:
+        """The blocks' sums, as the panel's."""
+        return total(sums)
 
     def estimate(self, products: Array, pairs: Array) -> Self:
         """From the sums of wⱼwₖeⱼeₖ/φ and of wⱼwₖ."""
@@ -105,14 +108,17 @@ class Autoregressive(Correlation):
         return self.alpha ** (1 / self.unit)
 
     def sums(self, v: Array, block: Block) -> Array:
-        sums = self.lags.sums(v, block)
-        return sums * (self.lags.values == 1) if self.first_lag_only else sums
+        return self.lags.sums(v, block)
+
+    def join(self, sums: Sequence[Array]) -> Array:
+        joined = self.lags.join(sums)
+        return joined[self.lags.values == 1].sum(keepdims=True) if self.first_lag_only else joined
 
     def estimate(self, products: Array, pairs: Array) -> Self:
         if not len(used := pairs.nonzero()[0]):
             return replace(self, alpha=np.array([np.nan]))
-        lags = self.lags.values[used] / self.unit
-        signed = not self.elapsed and lags[0] == 1
+        lags = np.ones(1) if self.first_lag_only else self.lags.values[used] / self.unit
+        signed = not self.elapsed and lags.min() == 1
         start = float(self.alpha[0]) or (0.0 if signed else 0.5 ** (self.unit / self.gap))
         return replace(self, alpha=np.array([_fit_decay(lags, products[used], pairs[used], start, -1.0 * signed)]))
 
@@ -122,7 +128,7 @@ class Autoregressive(Correlation):
 
     def inverse(self, block: Block) -> Solve:
         """R⁻¹ = D′D, where D takes each row less ρ times the row above, over √(1 − ρ²)."""
-        rho = self._by_lag.take(self.lags.gaps(block))
+        rho = self._decay(self.lags.of(block)).take(self.lags.gaps(block))
         precision = 1 / (1 - rho * rho)
 
         def solve(v: Array) -> Array:
@@ -140,10 +146,6 @@ class Autoregressive(Correlation):
     def matrix(self, visits: np.ndarray) -> Array:
         times = self.times[visits]
         return self._decay(np.abs(times[:, None] - times)) + np.eye(len(times))
-
-    @cached_property
-    def _by_lag(self) -> Array:
-        return self._decay(self.lags.values)
 
     def _decay(self, lags: Array) -> Array:
         """α^lag, but 0 at lag 0, which marks padding."""

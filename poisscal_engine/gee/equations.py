@@ -106,7 +106,7 @@ class Equations:
             return weight.sum(), self.correlation.sums(weight, block)
 
         parts = self.panel.map(count)
-        rows, pairs = sum(rows for rows, _ in parts), total(pairs for _, pairs in parts)
+        rows, pairs = sum(rows for rows, _ in parts), self.correlation.join([pairs for _, pairs in parts])
         if self.spent and (rows <= self.spent or ((pairs > 0) & (pairs <= self.spent)).any()):
             raise TooFewPairs
         return rows - self.spent, np.maximum(pairs - self.spent, 0)
@@ -126,7 +126,7 @@ class Equations:
         scale = sum(squares) / rows
         correlation, invalid = last, None
         if len(pairs) and not last.fixed and 0 < scale < np.inf:
-            correlation = last.estimate(total(products) / scale, pairs)
+            correlation = last.estimate(last.join(products) / scale, pairs)
             if not correlation.is_valid():  # early estimates may be invalid although the solution's is not
                 invalid, correlation = correlation, _valid_between(last, correlation)
         root_means = dict(zip(self.panel.blocks, roots, strict=True))

@@ -1,5 +1,6 @@
 """Sums of products of two rows of a cluster, by the time between them, with no matrix of cluster size."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Protocol
 
@@ -16,13 +17,19 @@ _FINEST_GRID = 10**6
 
 class Lags(Protocol):
     values: Array
-    """The distinct lags, ascending from 0."""
+    """The lags of all the blocks. One may stand more than once."""
+
+    def of(self, block: Block) -> Array:
+        """The block's distinct lags, ascending from 0."""
 
     def sums(self, v: Array, block: Block) -> Array:
-        """For each lag, Σ vⱼvₖ over the block's pairs of rows that far apart. Lag 0 gets 0."""
+        """For each of those, Σ vⱼvₖ over the pairs of rows that far apart. Lag 0 gets 0."""
+
+    def join(self, sums: Sequence[Array]) -> Array:
+        """The blocks' sums, as one for each of `values`."""
 
     def gaps(self, block: Block) -> Codes | int:
-        """The index in `values` of each row's lag from the row above: 0 for padding; one number if all are alike."""
+        """The index among them of each row's lag from the row above: 0 for padding; one number if all are alike."""
 
 
 class GridLags:
@@ -39,42 +46,58 @@ class GridLags:
         self.cells = sum(span * len(block.sizes) for block, span in self._spans.items())
         self.values: Array = np.arange(max(self._spans.values()), dtype=float) * unit
 
+    def of(self, block: Block) -> Array:
+        return self.values[: self._spans[block]]
+
     def sums(self, v: Array, block: Block) -> Array:
         span = self._spans[block]
         if (offsets := self._offsets[block]) is not None:
             v = spread(v, offsets, span)
         if span <= _DIRECT:
-            out = np.bincount(_lag_of_pairs(span), v.dot(v.T).ravel(), len(self.values))
-            out[0] = 0
-            return out
-        length = min(factor << ((2 * span - 1) // factor).bit_length() for factor in (1, 3, 5, 9))  # quick lengths
-        parts = np.ascontiguousarray(np.fft.rfft(v, length, axis=0)).view(float)  # real and imaginary
-        sums = np.fft.irfft(np.einsum("fk,fk->f", parts, parts), length)
+            sums = np.bincount(_lag_of_pairs(span), v.dot(v.T).ravel())
+        else:
+            length = min(factor << ((2 * span - 1) // factor).bit_length() for factor in (1, 3, 5, 9))  # quick lengths
+            parts = np.ascontiguousarray(np.fft.rfft(v, length, axis=0)).view(float)  # real and imaginary
+            sums = np.fft.irfft(np.einsum("fk,fk->f", parts, parts), length)[:span]
+            sums[np.abs(sums) <= 1e-14 * sums[0]] = 0  # no pairs, not noise
+        sums[0] = 0
+        return sums
+
+    def join(self, sums: Sequence[Array]) -> Array:
         out = np.zeros(len(self.values))
-        out[1:span] = np.where(np.abs(sums[1:span]) > 1e-14 * sums[0], sums[1:span], 0)  # no pairs, not noise
+        for own in sums:
+            out[: len(own)] += own
         return out
 
     def gaps(self, block: Block) -> Codes | int:
         offsets = self._offsets[block]
-        return min(1, len(self.values) - 1) if offsets is None else offsets[1:] - offsets[:-1]
+        return min(1, self._spans[block] - 1) if offsets is None else offsets[1:] - offsets[:-1]
 
 
 class PairLags:
-    """Any times. Each pair of rows is looked up among the distinct lags."""
+    """Any times. Each pair of rows is looked up among its block's distinct lags, which may be nearly as many."""
 
     def __init__(self, panel: Panel, times: Array) -> None:
-        def lags(block: Block) -> Array:
+        def distinct(block: Block) -> tuple[Array, Codes]:
             own = times.take(visits(block))
-            return np.concatenate([own[:0], *(own[step:] - own[:-step] for step in range(1, len(own)))])
+            lags = [(own[step:] - own[:-step]).ravel() for step in range(1, len(own))]
+            values, index = np.unique(np.concatenate([[0.0], *lags]), return_inverse=True)
+            return values, index[1:]
 
-        every = panel.map(lags)
-        self.values, index = np.unique(np.concatenate([[0.0], *(own.ravel() for own in every)]), return_inverse=True)
-        edges = np.cumsum([own.size for own in every])[:-1]
-        self._index = dict(zip(panel.blocks, np.split(index[1:], edges), strict=True))
+        values, indexes = zip(*panel.map(distinct), strict=True)
+        self.values = np.concatenate(values)
+        self._values = dict(zip(panel.blocks, np.split(self.values, np.cumsum([*map(len, values)])[:-1]), strict=True))
+        self._index = dict(zip(panel.blocks, indexes, strict=True))
+
+    def of(self, block: Block) -> Array:
+        return self._values[block]
 
     def sums(self, v: Array, block: Block) -> Array:
         products = np.concatenate([v[:0], *(v[step:] * v[:-step] for step in range(1, len(v)))])
-        return np.bincount(self._index[block], products.ravel(), len(self.values))
+        return np.bincount(self._index[block], products.ravel(), len(self._values[block]))
+
+    def join(self, sums: Sequence[Array]) -> Array:
+        return np.concatenate(sums)
 
     def gaps(self, block: Block) -> Codes | int:
         rows, clusters = block.count.shape

@@ -121,7 +121,7 @@ class Stationary(Patterned):
     lags: Lags
 
     def sums(self, v: Array, block: Block) -> Array:
-        by_lag = np.bincount(self.lags.values.astype(np.intp), self.lags.sums(v, block), len(self.alpha) + 1)
+        by_lag = np.bincount(self.lags.of(block).astype(np.intp), self.lags.sums(v, block), len(self.alpha) + 1)
         return by_lag[1 : len(self.alpha) + 1]
 
     def between(self, first: Codes, second: Codes) -> Array:

@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import poisscal_engine as pc
+from poisscal_engine.gee.lags import PairLags
 from tests.engine.gee.dense import arm_and_x, dense_fit
 
 MODEL = {"count": "y", "cluster": "id", "time": "visit", "exposure": "weeks", "terms": "arm + x"}
@@ -56,6 +57,15 @@ def test_fixed_correlations(panel, blocks):
 def test_elapsed_times_on_no_grid(panel, blocks):
     panel["visit"] = panel.visit + np.random.default_rng(1).uniform(-0.4, 0.4, len(panel))
     assert_same(pc.fit(panel, **MODEL, correlation="ar1-elapsed"), dense_fit(panel, arm_and_x(panel), "ar1-elapsed"))
+
+
+@pytest.mark.parametrize(("structure", "sas"), [("ar1", False), ("ar1", True), ("m-dependent", False)])
+def test_a_last_visit_at_a_time_of_its_own(panel, blocks, structure, sas):
+    """Too many distinct times for a grid, so that each block has its own list of lags."""
+    panel["visit"] = panel.visit.mask(panel.visit == 5, 5 + panel.id)
+    fit = pc.fit(panel, **MODEL, correlation=structure, convention="sas" if sas else "geepack")
+    assert isinstance(fit.state.correlation.lags, PairLags)
+    assert_same(fit, dense_fit(panel, arm_and_x(panel), structure, sas=sas))
 
 
 @pytest.mark.parametrize("structure", ["exchangeable", "ar1", "m-dependent"])
