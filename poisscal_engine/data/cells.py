@@ -18,6 +18,7 @@ Cells: TypeAlias = pa.ChunkedArray
 
 SAMPLE = 200  # rows that show how a file is laid out
 PADDING = " \t\r\n\x00\x1a\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
+_MAY_CHANGE = r"[^\x00-\x7f\x{c0}-\x{131}]"  # no Unicode form alters text of these Latin letters alone
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,9 @@ def trimmed(cells: Cells) -> Cells:
 
 def normalised(cells: Cells, form: Literal["NFC", "NFKC"]) -> Cells:
     """In one Unicode form. Arrow's own function decomposes accents and does not put them together again."""
-    wide = pc.invert(pc.string_is_ascii(cells)).fill_null(False).combine_chunks()
+    if pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+        return cells
+    wide = pc.match_substring_regex(cells, _MAY_CHANGE).fill_null(False).combine_chunks()
     if not wide.true_count:
         return cells
     texts = [unicodedata.normalize(form, text).replace("\u00a0", " ") for text in cells.filter(wide).to_pylist()]
@@ -83,6 +86,13 @@ def matches(cells: Cells, pattern: str) -> Mask:
     return pc.match_substring_regex(cells, f"^(?:{pattern})$").fill_null(False).to_numpy()
 
 
+def matches_by_column(columns: Sequence[Cells], pattern: str) -> Mask:
+    """`matches` of columns of one length, a row each. Compiling the pattern takes longer than a few cells do."""
+    cells = pa.chunked_array([chunk for column in columns for chunk in column.chunks], pa.string())
+    return matches(pa.chunked_array([cells.combine_chunks()]), pattern).reshape(len(columns), -1)
+
+
 def every(cells: Cells, pattern: str) -> bool:
-    """Whether all cells match or are missing. Most columns that fail do so at the top, which is tried first."""
-    return all(matches(part, pattern).sum() + part.null_count == len(part) for part in (cells[:SAMPLE], cells))
+    """Whether all cells match or are missing. Most long columns that fail do so at the top, which is tried first."""
+    parts = (cells[:SAMPLE], cells) if len(cells) > 10 * SAMPLE else (cells,)
+    return all(matches(part, pattern).sum() + part.null_count == len(part) for part in parts)

@@ -39,6 +39,7 @@ _SERIAL_ZERO = np.datetime64("1899-12-30", "us")
 
 ANY = f"(?i:(?:{'|'.join((*_PLAIN, _BY_ORDER['dmy']))}){_TIME})"
 SHORT_YEAR = rf"(?i:(?:\d\d?[-/.]\d\d?[-/.]|.*[a-z]{{3}}(?:[-/, ]*|.*, ))\d\d{_TIME})"
+MAYBE_EITHER_ORDER = r"\d\d?[-/.]\d(?s:.*)"
 MAYBE_YEAR_FIRST = r"\d\d-\d\d-\d\d(?:\D.*)?"
 
 
@@ -48,11 +49,12 @@ def parse(texts: Cells, order: DateOrder) -> Dates:
     dates = np.full(len(texts), np.datetime64("NaT", "us"))
     offsets = np.zeros(len(texts), "timedelta64[m]")
     for form in (*_PLAIN, _BY_ORDER[order], _COMPACT):
-        left = np.flatnonzero(np.isnat(dates))
-        parts = pc.extract_regex(texts.take(left), f"^{form}{_TIME}$")
-        found = left[parts.is_valid().to_numpy()]
-        if len(found):
-            dates[found], offsets[found] = _assemble(parts.drop_null())
+        if not len(left := np.flatnonzero(np.isnat(dates))):
+            break
+        rest = texts if len(left) == len(texts) else texts.take(left)
+        if (fits := matches(rest, form + _TIME)).any():  # far quicker than extracting from those that do not fit
+            found = left[fits]
+            dates[found], offsets[found] = _assemble(pc.extract_regex(rest.filter(fits), f"^{form}{_TIME}$"))
     serial = matches(texts, _SERIAL)
     dates[serial] = _SERIAL_ZERO + np.rint(texts.filter(serial).cast(pa.float64()).to_numpy() * 86400).astype("m8[s]")
     return dates - offsets if len(np.unique(offsets[~np.isnat(dates)])) > 1 else dates

@@ -140,7 +140,10 @@ class TextColumn:
         orders: list[DateOrder] = ["dmy", "mdy", "ymd"] if every(levels, dates.MAYBE_YEAR_FIRST) else ["dmy", "mdy"]
         if self.options.date_order:
             orders = [self.options.date_order]
-        readings = {order: dates.parse(levels, order) for order in orders}
+        if matches(levels, dates.MAYBE_EITHER_ORDER).any():
+            readings = {order: dates.parse(levels, order) for order in orders}
+        else:
+            readings = dict.fromkeys(orders, dates.parse(levels, orders[0]))
         whole = [order for order in orders if not np.isnat(readings[order]).any()]
         if not whole:
             failed = min((np.isnat(reading) for reading in readings.values()), key=np.sum)

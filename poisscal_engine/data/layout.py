@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 
 from poisscal_engine.arrays import Codes, Mask
 from poisscal_engine.data import dates, numbers
-from poisscal_engine.data.cells import SAMPLE, Cells, Grid, matches, normalised, text_cells
+from poisscal_engine.data.cells import SAMPLE, Cells, Grid, matches, matches_by_column, normalised, text_cells
 from poisscal_engine.data.source import ReadOptions
 from poisscal_engine.errors import DataError
 from poisscal_engine.notices import Notice
@@ -126,7 +127,7 @@ def _find_header(grid: Grid, rows: Codes) -> int:
     """The first row to fill the columns that the data fill, or a row of names with gaps just above it."""
     sample = [cells.take(rows) for cells in grid.columns]
     filled = np.array([pc.not_equal(cells, "").to_numpy() for cells in sample]).T
-    values = np.array([matches(cells, _VALUE) for cells in sample]).T.any(axis=1)
+    values = matches_by_column(sample, _VALUE).any(axis=0)
     widths = filled.sum(axis=1)
     core = filled[2 * widths > widths.max()].mean(axis=0) >= 0.5
     share = filled[:, core].mean(axis=1) if core.any() else widths
@@ -198,7 +199,8 @@ def _check_widths(grid: Grid, header: int, rows: Codes, width: int, options: Rea
 
 def _check_second_header(columns: dict[str, Cells], row: int) -> None:
     """Words at the top of every column of numbers are units or further names."""
-    numeric = [cells for cells in columns.values() if len(cells) > 2 and matches(cells[1:20], _VALUE).all()]
+    below = matches_by_column([cells[1:20] for cells in columns.values()], _VALUE)
+    numeric = compress(columns.values(), below.all(axis=1) & (below.shape[1] > 1))
     tops = text_cells([cells[0].as_py() for cells in numeric])
     words = [text for text in tops.to_pylist() if text not in ("", ".", *numbers.MISSING)]
     if len(words) > 1 and not matches(tops, _VALUE).any():
