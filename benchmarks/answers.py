@@ -3,6 +3,8 @@
 import time
 from collections.abc import Callable
 
+import pandas as pd
+
 import poisscal_engine as pc
 from benchmarks.panels import best_time, model, seconds, simulate
 from poisscal_engine.answers.influence import cluster_influence
@@ -47,10 +49,12 @@ def _after_a_new_fit(refit: Callable[[], Fit], part: Callable[[Fit], object]) ->
 
 def main() -> None:
     epilepsy, small, large = pc.read_table(EPILEPSY.path), simulate(ROWS), simulate(ROWS, size=10_000, seed=2)
+    sites = small.assign(xsite=pd.Categorical(small["id"] % 200))
     cases: dict[str, Callable[[], Fit]] = {
         "Epilepsy trial": lambda: pc.fit_model(epilepsy, EPILEPSY.spec),
         "A million rows, clusters of 5": lambda: pc.fit(small, **model(small)),
         "A million rows, clusters of 10,000": lambda: pc.fit(large, **model(large)),
+        "A million rows, a 200-level factor": lambda: pc.fit(sites, **model(sites)),
     }
     fits = [best_time(refit) for refit in cases.values()]
     print(f"| Part | {' | '.join(cases)} |\n|---|{'---|' * len(cases)}")

@@ -17,14 +17,21 @@ def cases() -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
     rng = np.random.default_rng(3)
     table = simulate(MILLION, seed=3)
     yield "1,000,000 rows, 10 coefficients, exchangeable", table, {}
+    for structure in ("ar1", "unstructured"):
+        yield f"The same, {structure}", table, {"correlation": structure}
     yield "Mancl–DeRouen errors", table, {"se": "mancl-derouen"}
     yield "Kauermann–Carroll errors", table, {"se": "kauermann-carroll"}
     yield "Fay–Graubard errors", table, {"se": "fay-graubard"}
     yield "Negative binomial, κ estimated", table, {"variance": "negative-binomial"}
     shuffled = table.sample(frac=1, random_state=3, ignore_index=True)
     yield "Rows shuffled, ids as text", shuffled.assign(id="P" + shuffled["id"].astype(str)), {}
-    site = pd.Categorical.from_codes(rng.integers(0, 200, MILLION)[table["id"]], [f"site {i}" for i in range(200)])
-    yield "A 200-level factor as well (209 coefficients)", table.assign(xsite=site), {}
+    levels = pd.Categorical(rng.integers(0, 200, MILLION))
+    yield "A 200-level factor as well, one level to a cluster", table.assign(xsite=levels[table["id"]]), {}
+    yield "The same, with any level in any row", table.assign(xsite=levels), {}
+    weekly = simulate(MILLION, size=180, seed=3)
+    yield "The same, as the week in clusters of 200 weeks", weekly.assign(xweek=pd.Categorical(weekly["visit"])), {}
+    irregular = table.assign(visit=table["visit"] + rng.uniform(0, 0.8, MILLION))
+    yield "AR(1) in elapsed time, no two gaps alike", irregular, {"correlation": "ar1-elapsed"}
     yield "100 coefficients", simulate(MILLION, coefficients=100, seed=3), {}
     table = simulate(MILLION, size=7, kept=0.5, seed=3)
     patterns = (2 ** table["visit"]).groupby(table["id"]).sum().nunique()

@@ -23,7 +23,7 @@ CASES = [
     *((100_000, 5, structure) for structure in STRUCTURES),
     (10_000, 50, "exchangeable"),
     (10_000, 50, "ar1"),
-    (4_000, 200, "exchangeable"),
+    *((4_000, 200, structure) for structure in STRUCTURES[:3]),
     (1_000_000, 5, "exchangeable"),
 ]
 GEEGLM = """

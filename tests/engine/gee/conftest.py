@@ -1,6 +1,6 @@
 import pytest
 
-from poisscal_engine.gee import layout, solver
+from poisscal_engine.gee import columns, covariance, layout, patterned, solver
 from poisscal_engine.model import arranging
 
 
@@ -12,7 +12,11 @@ def blocks(request, monkeypatch):
         monkeypatch.setattr(layout, "_MOST_PADDING", 3)
         monkeypatch.setattr(solver, "_SAMPLE_STRIDE", 3)
         monkeypatch.setattr(solver, "_SAMPLE_ROWS_PER_COEFFICIENT", 5)
+        monkeypatch.setattr(covariance, "_LARGE", 0)
+        monkeypatch.setattr(columns, "_SMALL_PRODUCT", 250)
+        monkeypatch.setattr(columns, "_SHORTEST_PART", 1)
     if request.param == "slots":
+        monkeypatch.setattr(patterned, "BLOCK_CELLS", 0)
         monkeypatch.setattr(arranging, "_WIDE_TERM", 2)
         monkeypatch.setattr(arranging, "_SPARED_CELLS", 0)
         monkeypatch.setattr(layout, "_SLOT_COST", 1)
