@@ -44,6 +44,13 @@ def invert(information: Array) -> Array:
     return (inverse + inverse.T) / 2
 
 
+def square_root(matrices: Array) -> Array:
+    """W with WW′ equal to a matrix, or to each of a stack."""
+    scales = np.sqrt(matrices.diagonal(axis1=-2, axis2=-1))[..., None]
+    values, vectors = np.linalg.eigh(matrices / scales / scales.mT)
+    return scales * vectors * np.sqrt(np.maximum(values, 0))[..., None, :]
+
+
 def whitener(gram: Array) -> Array:
     """The lower triangular W with W·gram·W′ = I."""
     unit, lengths = _scaled(gram)

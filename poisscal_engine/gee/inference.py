@@ -10,6 +10,7 @@ from poisscal_engine.arrays import Array, Mask
 from poisscal_engine.gee.basis import invert
 from poisscal_engine.gee.columns import WHOLE, Columns
 from poisscal_engine.gee.covariance import Sandwich
+from poisscal_engine.gee.effective import effective_clusters, joint_effective_clusters
 from poisscal_engine.spec import ErrorMethod
 
 PLAIN_ENOUGH = 300
@@ -56,7 +57,7 @@ class Inference:
     @cached_property
     def effective_clusters(self) -> Array:
         """For each coefficient."""
-        return self.sandwich.effective_clusters(self.transform.T)
+        return effective_clusters(self.sandwich, self.transform.T)
 
     @cached_property
     def coefficient_errors(self) -> Array:
@@ -105,7 +106,7 @@ class Inference:
     def estimates(self, contrasts: Array, level: float) -> Estimates:
         """For each row of `contrasts`."""
         own = contrasts @ self.transform.T
-        effective = self.sandwich.effective_clusters(own) if self.corrected else np.full(len(own), np.inf)
+        effective = effective_clusters(self.sandwich, own) if self.corrected else np.full(len(own), np.inf)
         return self._with_intervals(own, self.standard_errors(contrasts), self._degrees(effective), level)
 
     def coefficients(self, level: float) -> Estimates:
@@ -127,7 +128,7 @@ class Inference:
         if shares.min() <= _VANISHED * self._smallest_scale or np.isnan(self.standard_errors(contrasts)).any():
             return JointTest(np.nan, q, np.nan, np.nan, np.nan)
         statistic = float(estimate @ invert(covariance) @ estimate)
-        effective = self.sandwich.joint_effective_clusters(own) if self.corrected else np.inf
+        effective = joint_effective_clusters(self.sandwich, own) if self.corrected else np.inf
         degrees = float(self._degrees(np.array(effective)))
         if np.isinf(degrees):
             return JointTest(statistic, q, np.inf, statistic / q, float(special.chdtrc(q, statistic)))

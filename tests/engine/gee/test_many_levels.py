@@ -84,6 +84,16 @@ def test_a_distant_origin_changes_no_slope(study, terms, slotted):
     assert_allclose(far.coefficients[columns][10:], near.coefficients[columns][10:], rtol=1e-7)
 
 
+@pytest.mark.parametrize("method", ["sandwich", "mancl-derouen", "kauermann-carroll"])
+@pytest.mark.parametrize("wide", [8, 1000])
+def test_a_reference_with_far_fewer_events_costs_no_digits(study, method, wide, monkeypatch):
+    monkeypatch.setattr(arranging, "_WIDE_TERM", wide)
+    study["y"] *= np.where(study.site == 9, 1, 100_000)
+    model = {**ROLES, "terms": "site", "correlation": "independence", "se": method}
+    rare, usual = (pc.fit(study, **model, reference={"site": level}).coefficients for level in (9, 0))
+    assert_allclose(rare.se[1], usual.se[9], rtol=1e-8)
+
+
 def test_a_level_with_one_cluster_has_no_error(study):
     table = pc.fit(study[study.id != 91], **ROLES, terms="site + x").coefficients
     assert table.term[table.se.isna()].tolist() == ["site9"]
