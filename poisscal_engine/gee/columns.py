@@ -67,6 +67,10 @@ class Columns:
         left, right = flat(left), flat(right)
         return total(left[:, part] @ right[:, part].T for part in _parts(len(left), right))
 
+    def assemble(self, matrices: Array) -> Array:
+        """p × p: the sum of a matrix for each cluster, of which the stored rows and columns are given."""
+        return matrices.sum(axis=0)
+
     def times(self, matrix: Array, stack: Array) -> Array:
         """The stored part of a p × p matrix times each cell's values."""
         return self.combine(matrix, stack)
@@ -138,6 +142,11 @@ class Slots(Columns):
         out[self.common] = out[:, self.common].T
         out[np.ix_(self.common, self.common)] = super().cross(common, self._split(right)[0])
         return out
+
+    def assemble(self, matrices: Array) -> Array:
+        stored = self._stored.T
+        places = stored[:, :, None] * self.width + stored[:, None]
+        return np.bincount(places.ravel(), matrices.ravel(), self.width**2).reshape(self.width, self.width)
 
     def times(self, matrix: Array, stack: Array) -> Array:
         rows = matrix.take(self.own[:, None] * self.width + self._stored) * (self.own > 0)[:, None]

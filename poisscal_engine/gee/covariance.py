@@ -15,10 +15,10 @@ from poisscal_engine.arrays import Array, total
 from poisscal_engine.gee.basis import invert, square_root
 from poisscal_engine.gee.columns import Columns, each_cluster
 from poisscal_engine.gee.equations import Local, State
-from poisscal_engine.gee.panel import BLOCK_CELLS
+from poisscal_engine.gee.panel import BLOCK_CELLS, Block
 
 _SERIES_LEVERAGE = 0.7  # below this a power series is quicker than an eigendecomposition for each cluster
-_SERIES_ROWS = 20  # for each coefficient, in a cluster; likewise
+_LONG = 12  # rows in a cluster, for each column that it stores
 _SHORT = 8  # up to this many rows, the series is quicker with each cluster's hat matrix written out
 _ALONE = 1 - 1e-8  # an eigenvalue of BHᵢ above this is information that only cluster i has
 _FAY_GRAUBARD_BOUND = 0.75
@@ -43,13 +43,21 @@ class Sandwich:
     state: State
     bread: Array
     meat: Array
+    long: dict[Block, tuple[Array, Array]]  # each Hᵢ and Uᵢ, for blocks in which they are far smaller than the rows
 
     @classmethod
     def at(cls, state: State) -> Self:
-        information, meat = total(
-            state.map(lambda local: np.array([local.information(), _meat(local, local.scores())]))
-        )
-        return cls(state, invert(information), meat)
+        long = {}
+
+        def work(local: Local) -> Array:
+            block, scores = local.block, local.scores()
+            if len(block.count) <= _LONG * len(block.x):
+                return np.array([local.information(), _meat(block, scores)])
+            long[block] = (informations := local.informations()), scores
+            return np.array([block.columns.assemble(informations), _meat(block, scores)])
+
+        information, meat = total(state.map(work))
+        return cls(state, invert(information), meat, long)
 
     @cached_property
     def scores(self) -> list[Array]:
@@ -58,7 +66,7 @@ class Sandwich:
 
     @cached_property
     def plain(self) -> Array:
-        return self._around(self.meat, Local.scores)
+        return self._around(self.meat, lambda block: self.state.local(block).scores())
 
     @cached_property
     def deletions(self) -> Adjusted:
@@ -73,21 +81,26 @@ class Sandwich:
     def adjusted(self, power: float, *, keep_scores: bool) -> Adjusted:
         """dᵢ = B(I − HᵢB)^power·Uᵢ, in which all but the first B involves only the cluster's own columns."""
 
-        def work(local: Local) -> tuple[Array, Array, Array, Array]:
-            u, leverage, lone = self._corrected(local, power)
-            return _meat(local, u), u if keep_scores else np.empty(0), leverage, lone
+        def work(block: Block) -> tuple[Array, Array, Array, Array]:
+            u, leverage, lone = self._corrected(block, power)
+            return _meat(block, u), u if keep_scores else np.empty(0), leverage, lone
 
-        meats, scores, leverages, lone = zip(*self.state.map(work), strict=True)
-        covariance = self._around(total(meats), lambda local: self._corrected(local, power)[0])
+        meats, scores, leverages, lone = zip(*self.state.panel.map(work), strict=True)
+        covariance = self._around(total(meats), lambda block: self._corrected(block, power)[0])
         return Adjusted(covariance, list(scores), list(leverages), np.vstack(lone))
 
-    def _corrected(self, local: Local, power: float) -> tuple[Array, Array, Array]:
+    def _corrected(self, block: Block, power: float) -> tuple[Array, Array, Array]:
         """A block's corrected scores, leverages and lone directions."""
-        columns, z = local.block.columns, local.z
-        solved, spread = local.solve(z), columns.times(self.bread, z)
+        columns = block.columns
+        if block in self.long:
+            informations, u = self.long[block]
+            u, alone = self._exactly(columns, informations, u, power)
+            return u, np.sum(columns.square(self.bread) * informations, axis=(1, 2)), alone
+        local = self.state.local(block)
+        solved, spread = local.solve(z := local.z), columns.times(self.bread, z)
         leverage = np.einsum("pmk,pmk->k", spread, solved)
         u = np.einsum("pmk,mk->pk", solved, local.residual)
-        high = (leverage > _SERIES_LEVERAGE) | (z.shape[1] > _SERIES_ROWS * len(z))
+        high = leverage > _SERIES_LEVERAGE
         if not high.all():
             u += _series(spread, solved, u * ~high, power)
         lone = [self.bread[:0]]
@@ -114,24 +127,25 @@ class Sandwich:
         """Each element of Uᵢ over √(1 − min(0.75, (HᵢB)ⱼⱼ)). This depends on the basis, so it uses the user's."""
         back, forth = np.linalg.inv(transform), transform.T @ self.bread
 
-        def scores(local: Local) -> Array:
-            columns, z = local.block.columns, local.z
+        def scores(block: Block) -> Array:
+            local, columns = self.state.local(block), block.columns
+            z = local.z
             shares = np.einsum("pmk,pmk->pk", columns.times(back, z), local.solve(columns.times(forth, z)))
             own = columns.times(back, local.scores()) / np.sqrt(1 - np.minimum(_FAY_GRAUBARD_BOUND, shares))
             return columns.times(transform, own)
 
-        return self._around(total(self.state.map(lambda local: _meat(local, scores(local)))), scores)
+        return self._around(total(self.state.panel.map(lambda block: _meat(block, scores(block)))), scores)
 
-    def _around(self, meat: Array, scores: Callable[[Local], Array]) -> Array:
+    def _around(self, meat: Array, scores: Callable[[Block], Array]) -> Array:
         """B·meat·B. If that cancels too many digits, as a rare reference level makes it, Σdᵢdᵢ′ is summed as such."""
         product = self.bread @ meat @ self.bread
         if np.all(np.square(self.bread * np.sqrt(meat.diagonal())).sum(axis=1) <= _CANCELLED * product.diagonal()):
             return product
-        return total(self.state.map(lambda local: (d := local.block.columns.combine(self.bread, scores(local))) @ d.T))
+        return total(self.state.panel.map(lambda block: (d := block.columns.combine(self.bread, scores(block))) @ d.T))
 
 
-def _meat(local: Local, scores: Array) -> Array:
-    return local.block.columns.cross(scores[:, None], scores[:, None])
+def _meat(block: Block, scores: Array) -> Array:
+    return block.columns.cross(scores[:, None], scores[:, None])
 
 
 def _series(spread: Array, solved: Array, u: Array, power: float) -> Array:

@@ -7,7 +7,7 @@ from poisscal_engine.gee.basis import invert, square_root
 from poisscal_engine.gee.columns import each_cluster
 from poisscal_engine.gee.covariance import Sandwich
 from poisscal_engine.gee.equations import Local
-from poisscal_engine.gee.panel import BLOCK_CELLS
+from poisscal_engine.gee.panel import BLOCK_CELLS, Block
 
 
 def effective_clusters(sandwich: Sandwich, contrasts: Array) -> Array:
@@ -26,21 +26,23 @@ def effective_clusters(sandwich: Sandwich, contrasts: Array) -> Array:
             squares.append(np.einsum("qk,qk->q", shares, shares))
         return np.concatenate(squares)
 
-    def by_clusters(local: Local) -> Array:
-        information, squares = each_cluster(z := local.z, local.solve(z)), np.zeros(len(directions))
-        batch = max(1, BLOCK_CELLS // 2 // len(directions))
-        for start in range(0, len(information), batch):
+    def by_clusters(block: Block, informations: Array) -> Array:
+        batch, squares = max(1, BLOCK_CELLS // 2 // len(directions)), np.zeros(len(directions))
+        for start in range(0, len(informations), batch):
             some = slice(start, start + batch)
-            shares = local.block.columns.keeping(some).quadratic(information[some], directions)
+            shares = block.columns.keeping(some).quadratic(informations[some], directions)
             squares += np.einsum("kq,kq->q", shares, shares)
         return squares
 
-    def work(local: Local) -> Array:
-        """Each cluster's Hᵢ is worth writing out if it is small, and serves many contrasts."""
-        stored, rows, _ = local.block.x.shape
-        return (by_clusters if len(directions) > 3 * stored and stored < 12 * rows else by_rows)(local)
+    def work(block: Block) -> Array:
+        if block in sandwich.long:
+            return by_clusters(block, sandwich.long[block][0])
+        local, (stored, rows, _) = sandwich.state.local(block), block.x.shape
+        if len(directions) > 3 * stored and stored < 12 * rows:  # each Hᵢ is small, and serves many contrasts
+            return by_clusters(block, local.informations())
+        return by_rows(local)
 
-    return 1 / total(sandwich.state.map(work))
+    return 1 / total(sandwich.state.panel.map(work))
 
 
 def joint_effective_clusters(sandwich: Sandwich, contrasts: Array) -> float:
@@ -51,15 +53,21 @@ def joint_effective_clusters(sandwich: Sandwich, contrasts: Array) -> float:
     directions = square_root(invert(contrasts @ sandwich.bread @ contrasts.T)).T @ contrasts @ sandwich.bread
     metric = directions.T @ directions
 
-    def work(local: Local) -> float:
-        columns, z = local.block.columns, local.z
-        if len(directions) > len(z):  # these two have the same traces, and are smaller
-            left, right = columns.times(metric, z), local.solve(z)
+    def shares(block: Block) -> Array:
+        """For each cluster, the smallest matrix with the traces of Aᵢ."""
+        if block in sandwich.long:
+            return block.columns.square(metric) @ sandwich.long[block][0]
+        local = sandwich.state.local(block)
+        if len(directions) > len(z := local.z):
+            left, right = block.columns.times(metric, z), local.solve(z)
         else:
-            right = local.solve(left := columns.combine(directions, z))
-        if len(left) > left.shape[1]:  # and so has the m × m product
+            right = local.solve(left := block.columns.combine(directions, z))
+        if len(left) > left.shape[1]:
             left, right = left.swapaxes(0, 1), right.swapaxes(0, 1)
-        shares = each_cluster(left, right)
-        return float(np.einsum("kab,kba->", shares, shares) + np.sum(np.einsum("kaa->k", shares) ** 2))
+        return each_cluster(left, right)
 
-    return len(contrasts) * (len(contrasts) + 1) / sum(sandwich.state.map(work))
+    def traces(block: Block) -> float:
+        own = shares(block)
+        return float(np.einsum("kab,kba->", own, own) + np.sum(np.einsum("kaa->k", own) ** 2))
+
+    return len(contrasts) * (len(contrasts) + 1) / sum(sandwich.state.panel.map(traces))

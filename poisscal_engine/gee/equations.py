@@ -13,6 +13,7 @@ import numpy as np
 
 from poisscal_engine.arrays import Array, total
 from poisscal_engine.gee.basis import invert
+from poisscal_engine.gee.columns import each_cluster
 from poisscal_engine.gee.correlation import Correlation, Solve
 from poisscal_engine.gee.failures import TooFewPairs
 from poisscal_engine.gee.panel import Block, Panel
@@ -49,6 +50,10 @@ class Local(NamedTuple):
         """ΣHᵢ over the block."""
         z = self.z
         return self.block.columns.cross(z, self.solve(z))
+
+    def informations(self) -> Array:
+        """The stored rows and columns of each Hᵢ, the clusters first."""
+        return each_cluster(z := self.z, self.solve(z))
 
 
 @dataclass(frozen=True, eq=False)

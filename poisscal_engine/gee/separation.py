@@ -8,6 +8,7 @@ from poisscal_engine.gee.panel import Block, Panel
 
 _ZERO = 1e-6  # a change in a log mean, along a direction that changes them by 1 in root mean square
 _SUSPECT = 1e-9  # its square, well above the Gram matrix's rounding
+_FIRST_CLUSTERS = 500
 
 
 def find_separation(panel: Panel) -> tuple[Array, Codes] | None:
@@ -39,12 +40,13 @@ def find_separation(panel: Panel) -> tuple[Array, Codes] | None:
 def _unconstrained(panel: Panel) -> Array:
     """The directions that change no row with events, a row each."""
 
-    def gram(block: Block) -> Array:
-        return block.columns.cross(block.x * (block.count > 0), block.x) / panel.rows
+    def gram(block: Block, clusters: slice = slice(None)) -> Array:
+        x = block.x[..., clusters]
+        return block.columns.keeping(clusters).cross(x * (block.count[:, clusters] > 0), x) / panel.rows
 
     whitening = whitener(panel.gram)
-    first = gram(panel.blocks[0])
-    if np.linalg.eigvalsh(whitening @ first @ whitening.T)[0] > _SUSPECT:  # one block usually settles it
+    first = gram(panel.blocks[0], slice(_FIRST_CLUSTERS))
+    if np.linalg.eigvalsh(whitening @ first @ whitening.T)[0] > _SUSPECT:  # these usually settle it
         return first[:0]
     shares, directions = np.linalg.eigh(whitening @ total(panel.map(gram)) @ whitening.T)
     if not len(suspects := directions[:, shares <= _SUSPECT].T @ whitening):

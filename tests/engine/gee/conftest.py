@@ -15,6 +15,8 @@ def blocks(request, monkeypatch):
         monkeypatch.setattr(covariance, "_LARGE", 0)
         monkeypatch.setattr(columns, "_SMALL_PRODUCT", 250)
         monkeypatch.setattr(columns, "_SHORTEST_PART", 1)
+    if request.param == "many blocks":
+        monkeypatch.setattr(covariance, "_LONG", 1)
     if request.param == "slots":
         monkeypatch.setattr(patterned, "BLOCK_CELLS", 0)
         monkeypatch.setattr(arranging, "_WIDE_TERM", 2)

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import poisscal_engine as pc
-from poisscal_engine.gee import layout
+from poisscal_engine.gee import covariance, layout
 from poisscal_engine.model import arranging
 from tests.engine.gee.dense import dense_fit
 from tests.engine.gee.test_against_dense import assert_same
@@ -15,8 +15,10 @@ ROLES = {"count": "y", "cluster": "id", "time": "visit", "exposure": "weeks"}
 TERMS = ["site + x", "x + doctor", "site + doctor + x", "site*x", "site*late"]
 
 
-@pytest.fixture(autouse=True)
-def small_data_in_slots(monkeypatch):
+@pytest.fixture(autouse=True, params=["short clusters", "as if long"])
+def small_data_in_slots(request, monkeypatch):
+    if request.param == "as if long":
+        monkeypatch.setattr(covariance, "_LONG", 0)
     monkeypatch.setattr(arranging, "_SPARED_CELLS", 0)
     monkeypatch.setattr(layout, "_SLOT_COST", 3)  # so that `doctor` is whole in long clusters, and in slots in short
     monkeypatch.setattr(layout, "_BLOCK_ROWS", (150, 150))
@@ -57,6 +59,12 @@ def test_against_a_dense_fit(study, terms, structure):
     assert_same(fit, dense)
     own = np.array([np.diag(dense.bread @ h @ dense.bread) for h in dense.informations])
     assert_allclose(fit.inference.effective_clusters, own.sum(axis=0) ** 2 / (own**2).sum(axis=0), rtol=1e-8)
+    last = np.eye(len(dense.beta))[-6:]
+    shares = [
+        np.linalg.solve(dense.bread[-6:, -6:], (dense.bread @ h @ dense.bread)[-6:, -6:]) for h in dense.informations
+    ]
+    effective = 6 * 7 / sum(np.trace(a @ a) + np.trace(a) ** 2 for a in shares)
+    assert_allclose(fit.joint_test(last).denominator_df, effective - 5, rtol=1e-8)
     assert_allclose(fit.leverage, [np.trace(dense.bread @ h) for h in dense.informations], rtol=1e-8)
 
 
