@@ -40,7 +40,7 @@ def null_draws(grouped: Grouped, shape: Array, seed: int, *, leverage: bool) -> 
     if sample.clusters <= MOST_FLIPPED and sample.clusters * width * max(width, len(shape.T)) <= _MOST_CELLS:
         return _flipped(grouped, shape, seed, leverage)
     psi = _lifted(grouped) if fit and not fit.plain_is_enough else grouped.contributions()
-    covariance = shape @ np.sum(grouped.map(lambda cells: (part := psi(cells)) @ part.T), axis=0) @ shape.T
+    covariance = shape @ np.sum(grouped.map(lambda cells: (part := psi(cells)).dot(part.T)), axis=0) @ shape.T
     values, vectors = np.linalg.eigh(covariance)
     root = (vectors * np.sqrt(values.clip(0))) @ vectors.T  # the one root that rounding cannot rotate
     return chance.normals(seed, DRAWS, len(root)) @ root

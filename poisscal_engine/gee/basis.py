@@ -21,12 +21,12 @@ def condition(panel: Panel) -> tuple[Panel, Array]:
 
     Columns in slots would fill with numbers if they were mixed, so they are left alone if that is good enough.
     """
-    if (smallest := _weakest(panel.gram)) > _GOOD:
+    if _exceeds(panel.gram, _GOOD):
         return panel, np.eye(panel.width)
-    if doubtful := panel.slotted and smallest < _USABLE:
+    if doubtful := panel.slotted and not _exceeds(panel.gram, _USABLE):
         _try_first_suspect(panel)
     panel, transform = _orthonormalise(panel)
-    if doubtful and _weakest(panel.gram) < _USABLE:
+    if doubtful and not _exceeds(panel.gram, _USABLE):
         panel, further = _orthonormalise(panel.expanded())
         transform = further @ transform
     return panel, transform
@@ -42,6 +42,15 @@ def invert(information: Array) -> Array:
     except np.linalg.LinAlgError:
         return np.full_like(information, np.nan)
     return (inverse + inverse.T) / 2
+
+
+def is_positive(matrices: Array) -> bool:
+    """Whether a symmetric matrix, or each of a stack, is positive definite."""
+    try:
+        np.linalg.cholesky(matrices)
+    except np.linalg.LinAlgError:
+        return False
+    return True
 
 
 def square_root(matrices: Array) -> Array:
@@ -61,10 +70,10 @@ def _orthonormalise(panel: Panel) -> tuple[Panel, Array]:
     """The common columns, unless they are near enough so already."""
     common, transform = np.ix_(panel.common, panel.common), np.eye(panel.width)
     gram = panel.gram[common]
-    if (smallest := _weakest(gram)) > _GOOD:
+    if _exceeds(gram, _GOOD):
         return panel, transform
     unit, lengths = _scaled(gram)
-    lower = np.linalg.cholesky(unit) if smallest > _FACTORABLE else _triangle(panel, lengths).T
+    lower = np.linalg.cholesky(unit) if _exceeds(gram, _FACTORABLE) else _triangle(panel, lengths).T
     transform[common] = np.tril(np.linalg.inv(lower * np.sign(np.diag(lower)))) / lengths
 
     def apply(block: Block) -> Array:
@@ -109,5 +118,6 @@ def _scaled(gram: Array) -> tuple[Array, Array]:
     return gram / lengths / lengths[:, None], lengths
 
 
-def _weakest(gram: Array) -> float:
-    return float(np.linalg.eigvalsh(_scaled(gram)[0])[0])
+def _exceeds(gram: Array, least: float) -> bool:
+    """Whether all eigenvalues do, with the columns at unit length."""
+    return is_positive(gram - np.diag(least * gram.diagonal()))

@@ -9,10 +9,10 @@ from typing import Self
 
 import numpy as np
 
-from poisscal_engine.arrays import Array, Codes, Mask, total
+from poisscal_engine.arrays import Array, Codes, Mask
 
-_SMALL_PRODUCT = 500_000  # multiplications; BLAS copies its arguments for larger ones, which doubles a thin one's time
-_SHORTEST_PART = 1_000
+_PART = 1_024  # cells
+_THIN = range(16, 950)  # multiplications for each cell
 
 
 def flat(grids: Array) -> Array:
@@ -25,12 +25,18 @@ def each_cluster(left: Array, right: Array) -> Array:
     return np.ascontiguousarray(left.transpose(2, 0, 1)) @ np.ascontiguousarray(right.T)
 
 
-def _parts(height: int, cells: Array) -> list[slice]:
-    """Runs of `cells` for a product with so many other rows."""
-    length = _SMALL_PRODUCT // (height * len(cells) or 1)
-    if not _SHORTEST_PART < length < cells.shape[1]:
-        return [slice(None)]
-    return [slice(start, start + length) for start in range(0, cells.shape[1], length)]
+def _in_parts(cells: Array) -> tuple[Array, Array]:
+    """Views of p × n values: a stack of equal parts, and what is left over."""
+    edge = cells.shape[1] - cells.shape[1] % _PART
+    return cells[:, :edge].reshape(len(cells), -1, _PART).swapaxes(0, 1), cells[:, edge:]
+
+
+def _is_thin(height: int, cells: Array) -> bool:
+    """Whether a product is quicker in parts. BLAS copies the arguments of a large one, which doubles a thin one's time.
+
+    NumPy's `@` lets other threads run only if its result is large, so whole products use `dot`.
+    """
+    return height * len(cells) in _THIN and cells.shape[1] > 4 * _PART
 
 
 class Columns:
@@ -47,16 +53,16 @@ class Columns:
     def combine(self, weights: Array, stack: Array) -> Array:
         """Xw, for a vector of p weights or for each row of a matrix of them."""
         cells = flat(stack)
-        if weights.ndim == 1:
-            return (weights @ cells).reshape(stack.shape[1:])
-        out = np.empty((len(weights), cells.shape[1]))
-        for part in _parts(len(weights), cells):
-            np.matmul(weights, cells[:, part], out=out[:, part])
-        return out.reshape(len(weights), *stack.shape[1:])
+        if weights.ndim == 1 or not _is_thin(len(weights), cells):
+            return weights.dot(cells).reshape(weights.shape[:-1] + stack.shape[1:])
+        out = np.empty((len(weights), *stack.shape[1:]))
+        for part, place in zip(_in_parts(cells), _in_parts(flat(out)), strict=True):
+            np.matmul(weights, part, out=place)
+        return out
 
     def total(self, stack: Array, grid: Array) -> Array:
         """X′v."""
-        return flat(stack) @ grid.ravel()
+        return flat(stack).dot(grid.ravel())
 
     def group_totals(self, stack: Array, grid: Array, codes: Codes, groups: int) -> Array:
         """X′v within each group of cells, p × groups."""
@@ -65,7 +71,10 @@ class Columns:
     def cross(self, left: Array, right: Array) -> Array:
         """p × p: the sum over cells of one stack times another, transposed. That must be symmetric."""
         left, right = flat(left), flat(right)
-        return total(left[:, part] @ right[:, part].T for part in _parts(len(left), right))
+        if not _is_thin(len(left), right):
+            return left.dot(right.T)
+        parts, rest = (one @ other.mT for one, other in zip(_in_parts(left), _in_parts(right), strict=True))
+        return parts.sum(axis=0) + rest
 
     def assemble(self, matrices: Array) -> Array:
         """p × p: the sum of a matrix for each cluster, of which the stored rows and columns are given."""

@@ -36,13 +36,16 @@ class GridLags:
     """Times that are whole multiples of `unit`. The sums are the autocovariance of the rows laid on that grid."""
 
     def __init__(self, panel: Panel, ticks: Codes, unit: float) -> None:
-        def offsets(block: Block) -> Codes | None:
+        def place(block: Block) -> tuple[int, np.ndarray | None, Codes | int]:
             own = ticks.take(visits(block))
-            consecutive = not block.padded and (own[-1] - own[0]).max() == len(own) - 1
-            return None if consecutive else narrowed(own - own[0])
+            span = int((own[-1] - own[0]).max()) + 1
+            if span == len(own) and not block.padded:  # no cluster skips a tick
+                return span, None, min(1, span - 1)
+            cells = cells_at(own - own[0]).astype(np.uint16 if span * len(block.sizes) <= 2**16 else np.int32)
+            return span, cells, narrowed(own[1:] - own[:-1])
 
-        self._offsets = dict(zip(panel.blocks, panel.map(offsets), strict=True))
-        self._spans = {b: len(b.count) if own is None else int(own[-1].max()) + 1 for b, own in self._offsets.items()}
+        placed = zip(*panel.map(place), strict=True)
+        self._spans, self._cells, self._gaps = (dict(zip(panel.blocks, each, strict=True)) for each in placed)
         self.cells = sum(span * len(block.sizes) for block, span in self._spans.items())
         self.values: Array = np.arange(max(self._spans.values()), dtype=float) * unit
 
@@ -51,8 +54,8 @@ class GridLags:
 
     def sums(self, v: Array, block: Block) -> Array:
         span = self._spans[block]
-        if (offsets := self._offsets[block]) is not None:
-            v = spread(v, offsets, span)
+        if (cells := self._cells[block]) is not None:
+            v = spread(v, cells, span)
         if span <= _DIRECT:
             sums = np.bincount(_lag_of_pairs(span), v.dot(v.T).ravel())
         else:
@@ -70,8 +73,8 @@ class GridLags:
         return out
 
     def gaps(self, block: Block) -> Codes | int:
-        offsets = self._offsets[block]
-        return min(1, self._spans[block] - 1) if offsets is None else offsets[1:] - offsets[:-1]
+        gaps: Codes | int = self._gaps[block]
+        return gaps
 
 
 class PairLags:
@@ -82,7 +85,7 @@ class PairLags:
             own = times.take(visits(block))
             lags = [(own[step:] - own[:-step]).ravel() for step in range(1, len(own))]
             values, index = np.unique(np.concatenate([[0.0], *lags]), return_inverse=True)
-            return values, index[1:]
+            return values, index[1:].astype(np.int32)
 
         values, indexes = zip(*panel.map(distinct), strict=True)
         self.values = np.concatenate(values)
@@ -125,12 +128,17 @@ def visits(block: Block) -> Codes:
     return block.visit
 
 
-def spread(v: Array, places: Codes, length: int) -> Array:
-    """Move each cell to row `places` of a grid `length` rows high. Padding, being zero, adds nothing."""
-    clusters = v.shape[1]
+def cells_at(places: Codes) -> Codes:
+    """Where a grid's cells stand, flattened, once each has moved down its column to row `places`."""
+    clusters = places.shape[1]
     cells = places * np.intp(clusters)
     cells += np.arange(clusters)
-    return np.bincount(cells.ravel(), v.ravel(), length * clusters).reshape(length, clusters)
+    return cells.ravel()
+
+
+def spread(v: Array, cells: Codes, length: int) -> Array:
+    """Move a grid's values to those `cells` of one that is `length` rows high. Padding, being zero, adds nothing."""
+    return np.bincount(cells, v.ravel(), length * v.shape[1]).reshape(length, -1)
 
 
 @cache

@@ -7,8 +7,9 @@ from itertools import groupby
 import numpy as np
 
 from poisscal_engine.arrays import Array, Codes
+from poisscal_engine.gee.basis import is_positive
 from poisscal_engine.gee.correlation import MARGIN, Correlation, Solve
-from poisscal_engine.gee.lags import Lags, spread, visits
+from poisscal_engine.gee.lags import Lags, cells_at, spread, visits
 from poisscal_engine.gee.panel import BLOCK_CELLS, Block, Panel, narrowed
 
 _SHORT = 12  # up to this many rows, elementwise products beat a matrix product for each cluster
@@ -107,8 +108,8 @@ class Unstructured(Patterned):
 
     def sums(self, v: Array, block: Block) -> Array:
         if len(v) < self.visit_count or block.padded:
-            v = spread(v, visits(block), self.visit_count)
-        return (v @ v.T)[self.upper]
+            v = spread(v, cells_at(visits(block)), self.visit_count)
+        return v.dot(v.T)[self.upper]
 
     def between(self, first: Codes, second: Codes) -> Array:
         return self._whole[first, second]
@@ -130,8 +131,4 @@ class Stationary(Patterned):
 
 
 def _positive(matrices: Array) -> bool:
-    try:
-        np.linalg.cholesky(matrices - MARGIN * np.eye(matrices.shape[-1]))
-    except np.linalg.LinAlgError:
-        return False
-    return True
+    return is_positive(matrices - MARGIN * np.eye(matrices.shape[-1]))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from poisscal_engine.arrays import Array, Codes, total
-from poisscal_engine.gee.basis import whitener
+from poisscal_engine.gee.basis import is_positive, whitener
 from poisscal_engine.gee.panel import Block, Panel
 
 _ZERO = 1e-6  # a change in a log mean, along a direction that changes them by 1 in root mean square
@@ -44,10 +44,10 @@ def _unconstrained(panel: Panel) -> Array:
         x = block.x[..., clusters]
         return block.columns.keeping(clusters).cross(x * (block.count[:, clusters] > 0), x) / panel.rows
 
-    whitening = whitener(panel.gram)
     first = gram(panel.blocks[0], slice(_FIRST_CLUSTERS))
-    if np.linalg.eigvalsh(whitening @ first @ whitening.T)[0] > _SUSPECT:  # these usually settle it
+    if is_positive(first - _SUSPECT * panel.gram):  # these usually settle it
         return first[:0]
+    whitening = whitener(panel.gram)
     shares, directions = np.linalg.eigh(whitening @ total(panel.map(gram)) @ whitening.T)
     if not len(suspects := directions[:, shares <= _SUSPECT].T @ whitening):
         return suspects

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pandas.api.internals import create_dataframe_from_blocks
 
 from poisscal_engine.arrays import Array, Codes, Mask
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
     from poisscal_engine.answers import Answers
     from poisscal_engine.calibration import Calibration
 
-_TEXT = pd.StringDtype(na_value=np.nan)
+_TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 _COLUMNS = pd.Index(["term", "estimate", "se", "se_sandwich", "se_model", "ci_low", "ci_high", "p", "df", "label"])
 
 
@@ -108,8 +109,10 @@ class Fit:
         terms = [column.name for column in columns] + [part.name for part in absent]
         labels = [column.label for column in columns] + [part.label for part in absent]
         # The usual constructor would take a tenth of a small fit's time.
-        text = pd.array(terms + labels, _TEXT, copy=False)
-        blocks = [(text[: len(terms)], [0]), (numbers, range(1, 9)), (text[len(terms) :], [9])]
+        first, last = (
+            pd.arrays.ArrowStringArray(pa.array(own, pa.large_string()), dtype=_TEXT) for own in (terms, labels)
+        )
+        blocks = [(first, [0]), (numbers, range(1, 9)), (last, [9])]
         return create_dataframe_from_blocks(
             [(values, np.array(places)) for values, places in blocks], pd.RangeIndex(len(terms)), _COLUMNS.view()
         )

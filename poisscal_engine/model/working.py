@@ -7,7 +7,8 @@ from poisscal_engine.arrays import Array
 from poisscal_engine.design.choices import simpler_structures
 from poisscal_engine.design.design import Design
 from poisscal_engine.errors import LimitError, ModelError
-from poisscal_engine.gee.correlation import Autoregressive, Correlation, Exchangeable
+from poisscal_engine.gee.autoregressive import Autoregressive, Decay
+from poisscal_engine.gee.correlation import Correlation, Exchangeable
 from poisscal_engine.gee.equations import Equations
 from poisscal_engine.gee.lags import find_lags, visits
 from poisscal_engine.gee.panel import Panel
@@ -43,15 +44,10 @@ def _correlation(design: Design, panel: Panel) -> Correlation:
         elapsed = spec.correlation == "ar1-elapsed"
         times = design.visits.times if elapsed else ranks
         assert times is not None
-        span = sum(np.sum(times.take(visits(block)[-1]) - times.take(visits(block)[0])) for block in panel.blocks)
-        return Autoregressive(
-            alpha=np.zeros(1),
-            lags=find_lags(panel, times),
-            times=times,
-            gap=span / (panel.rows - panel.clusters) if span else 1.0,
-            elapsed=elapsed,
-            first_lag_only=spec.convention == "sas",
-        )
+        span = sum(float((times.take(own[-1]) - times.take(own[0])).sum()) for own in map(visits, panel.blocks))
+        gap = span / (panel.rows - panel.clusters) if span else 1.0
+        decay = Decay(find_lags(panel, times), times, gap, elapsed=elapsed, first_lag_only=spec.convention == "sas")
+        return Autoregressive(alpha=np.zeros(1), decay=decay)
 
     _check_matrix_size(design, panel, count)
     if spec.correlation in ("toeplitz", "m-dependent"):

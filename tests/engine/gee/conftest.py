@@ -13,8 +13,7 @@ def blocks(request, monkeypatch):
         monkeypatch.setattr(solver, "_SAMPLE_STRIDE", 3)
         monkeypatch.setattr(solver, "_SAMPLE_ROWS_PER_COEFFICIENT", 5)
         monkeypatch.setattr(covariance, "_LARGE", 0)
-        monkeypatch.setattr(columns, "_SMALL_PRODUCT", 250)
-        monkeypatch.setattr(columns, "_SHORTEST_PART", 1)
+        monkeypatch.setattr(columns, "_PART", 7)
     if request.param == "many blocks":
         monkeypatch.setattr(covariance, "_LONG", 1)
     if request.param == "slots":

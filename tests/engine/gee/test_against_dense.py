@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import poisscal_engine as pc
-from poisscal_engine.gee.lags import PairLags
+from poisscal_engine.gee.lags import PairLags, find_lags
 from tests.engine.gee.dense import arm_and_x, dense_fit
 
 MODEL = {"count": "y", "cluster": "id", "time": "visit", "exposure": "weeks", "terms": "arm + x"}
@@ -64,7 +64,7 @@ def test_a_last_visit_at_a_time_of_its_own(panel, blocks, structure, sas):
     """Too many distinct times for a grid, so that each block has its own list of lags."""
     panel["visit"] = panel.visit.mask(panel.visit == 5, 5 + panel.id)
     fit = pc.fit(panel, **MODEL, correlation=structure, convention="sas" if sas else "geepack")
-    assert isinstance(fit.state.correlation.lags, PairLags)
+    assert isinstance(find_lags(fit.state.panel, np.arange(panel.visit.nunique(), dtype=float)), PairLags)
     assert_same(fit, dense_fit(panel, arm_and_x(panel), structure, sas=sas))
 
 
