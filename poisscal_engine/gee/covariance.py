@@ -155,7 +155,7 @@ def _series(spread: Array, solved: Array, u: Array, power: float) -> Array:
     """
     hat = np.einsum("pak,pbk->abk", spread, solved) if spread.shape[1] <= min(_SHORT, len(u)) else None
     term = np.einsum("pmk,pk->mk", spread, u) * -power
-    result, negligible = term.copy(), 1e-24 * np.vdot(term, term)
+    result, negligible = term.copy(), 1e-26 * np.vdot(term, term)
     for order in range(2, 100):
         if hat is None:
             term = np.einsum("pmk,pk->mk", spread, np.einsum("pmk,mk->pk", solved, term))
