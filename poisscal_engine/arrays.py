@@ -14,3 +14,8 @@ Mask = NDArray[np.bool_]
 def total(parts: Iterable[Array]) -> Array:
     """The sum of one or more arrays, in the order given."""
     return reduce(np.add, parts)
+
+
+def narrowed(codes: Codes) -> Codes:
+    """In the smallest signed type that holds them, which arithmetic may overflow."""
+    return codes.astype(np.min_scalar_type(-int(codes.max()) - 1))

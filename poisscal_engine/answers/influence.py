@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from scipy import special
 
 from poisscal_engine.answers.side_by_side import rate_ratios, side_by_side
-from poisscal_engine.arrays import Array, Codes, Mask
+from poisscal_engine.arrays import Array, Codes
 from poisscal_engine.design.variables import Categorical
 from poisscal_engine.labels import label
 from poisscal_engine.model import Fit, fit_model
@@ -93,11 +93,6 @@ def cluster_influence(fit: Fit) -> Influence:
         changes *= np.where(lone, np.nan, -1.0)
         return changes
 
-    # A change's square is at most dᵢ′Hdᵢ times the coefficient's H⁻¹, so only the first few clusters can stand out.
-    judged = np.isfinite(fit.coefficients["p"].to_numpy()[:width]) & (errors > 0)
-    judged[0] &= width == 1
-    needed = LEAST_SHARE * errors**2 / (fit.model_covariance.diagonal() / fit.scale)
-    changes = first_changes(int(np.count_nonzero(squares >= needed.min(where=judged, initial=np.inf) * (1 - 1e-6))))
     codes, index = design.clusters.codes, design.clusters.values[order].rename(fit.spec.cluster)
     columns = {
         "rows": np.bincount(codes),
@@ -106,7 +101,7 @@ def cluster_influence(fit: Fit) -> Influence:
         "cooks_distance": cook,
     }
     table = pd.DataFrame({name: values[order] for name, values in columns.items()}, index, copy=False)
-    places, moved = _standouts(fit, changes, errors, judged)
+    places, moved, shares = _standouts(fit, squares, first_changes, errors)
     standouts = tuple(label(index[place]) for place in places)
 
     notices = []
@@ -118,14 +113,15 @@ def cluster_influence(fit: Fit) -> Influence:
         )
         notices.append(Notice("cluster_determines_coefficient", message, "note", "answers"))
     if standouts:
-        shares = [
-            f"{fit.spec.cluster} {name} accounts for {(changes[place, j] / errors[j]) ** 2:.0%} of the variance of "
+        findings = [
+            f"{fit.spec.cluster} {name} accounts for {share:.0%} of the variance of "
             f"{quoted(design.coding.columns[j].label)}"
-            for place, name, j in zip(places, standouts, moved, strict=True)
+            for name, j, share in zip(standouts, moved, shares, strict=True)
         ]
         message = (
-            f"{'One cluster stands' if len(shares) == 1 else 'Some clusters stand'} out: {'; '.join(shares)}. Check "
-            "those data. If they are right, keep them, and report a fit without them as a sensitivity analysis."
+            f"{'One cluster stands' if len(findings) == 1 else 'Some clusters stand'} out: {'; '.join(findings)}. "
+            "Check those data. If they are right, keep them, and report a fit without them as a sensitivity "
+            "analysis."
         )
         remedies = tuple(_leave_out(fit, (name,)) for name in standouts)
         notices.append(Notice("influential_cluster", message, about="answers", remedies=remedies))
@@ -145,12 +141,19 @@ def refit_with_all(fit: Fit, progress: Progress) -> Refit:
     return _refit(_with_clusters(fit, remedy, progress), fit, fit.spec.without_clusters, True, remedy)
 
 
-def _standouts(fit: Fit, changes: Array, errors: Array, judged: Mask) -> tuple[Codes, Codes]:
-    """The rows of `changes` that stand out, in order, and the `judged` coefficient that each moves most.
+def _standouts(
+    fit: Fit, squares: Array, first_changes: Callable[[int], Array], errors: Array
+) -> tuple[Codes, Codes, Array]:
+    """The ranks of the clusters that stand out, the coefficient that each moves most, and its share of that variance.
 
     If k clusters moved a coefficient by like normal amounts, each one's share of the sum of squares would be
     Beta(½, (k − 1)/2), as in Cochran's test. A cluster stands out if its share is both large and improbable.
     """
+    judged = np.isfinite(fit.coefficients["p"].to_numpy()[: len(errors)]) & (errors > 0)
+    judged[0] &= len(errors) == 1
+    # A change's square is at most dᵢ′Hdᵢ times the coefficient's H⁻¹, so only the first few clusters can stand out.
+    needed = LEAST_SHARE * errors**2 / (fit.model_covariance.diagonal() / fit.scale)
+    changes = first_changes(int(np.count_nonzero(squares >= needed.min(where=judged, initial=np.inf) * (1 - 1e-6))))
     places, moved = np.nonzero(np.abs(changes) > np.where(judged, np.sqrt(LEAST_SHARE) * errors, np.inf))
     shares = (changes[places, moved] / errors[moved]) ** 2
     effective = fit.inference.effective_clusters[moved]
@@ -158,7 +161,7 @@ def _standouts(fit: Fit, changes: Array, errors: Array, judged: Mask) -> tuple[C
     found = np.flatnonzero(chance < _FALSE_ALARMS)
     found = found[np.argsort(-shares[found])]
     found = found[np.unique(places[found], return_index=True)[1]][:MOST_STANDOUTS]
-    return places[found], moved[found]
+    return places[found], moved[found], shares[found]
 
 
 def _leave_out(fit: Fit, clusters: tuple[str, ...]) -> Remedy:

@@ -16,7 +16,7 @@ from poisscal_engine.answers.margins import Margins, Setting
 from poisscal_engine.arrays import Array
 from poisscal_engine.design.terms import term_label
 from poisscal_engine.design.variables import Categorical, Spline, Variable
-from poisscal_engine.gee.basis import invert
+from poisscal_engine.gee.basis import invert, whitener
 from poisscal_engine.gee.covariance import Sandwich
 from poisscal_engine.gee.failures import Failure
 from poisscal_engine.gee.solver import solve
@@ -113,8 +113,8 @@ def hypothesis(fit: Fit, margins: Margins, term: Term) -> Array:
 def score_statistic(fit: Fit, contrasts: Array, progress: Progress) -> float:
     """(LBU)′(LVL′)⁻¹(LBU), with the score U, B = H⁻¹ and the plain sandwich V at the fit under Lβ = 0 (Boos, 1992)."""
     full, own = fit.state, contrasts @ fit.inference.transform.T
-    free = np.linalg.qr(_whitened(fit, contrasts).T, mode="complete").Q[:, len(own) :]
-    free = np.linalg.solve(np.linalg.cholesky(full.panel.gram).T, free)
+    whitening = whitener(full.panel.gram)
+    free = whitening.T @ np.linalg.qr(whitening @ own.T, mode="complete").Q[:, len(own) :]
     directions = fit.inference.sandwich.bread @ own.T
     start = full.beta - directions @ invert(own @ directions) @ own @ full.beta
     null = solve(equations_of(fit.design, full.panel, free), progress, start).state
@@ -132,7 +132,7 @@ def _spanning(variable: Variable) -> np.ndarray:
 
 def _whitened(fit: Fit, contrasts: Array) -> Array:
     """The contrasts, for a basis in which the design's columns are orthonormal."""
-    return np.linalg.solve(np.linalg.cholesky(fit.state.panel.gram), fit.inference.transform @ contrasts.T).T
+    return (whitener(fit.state.panel.gram) @ (fit.inference.transform @ contrasts.T)).T
 
 
 def _independent(rows: Array) -> list[int]:

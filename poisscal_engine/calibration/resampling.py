@@ -53,9 +53,8 @@ def p_value(observed: float, draws: Array) -> float:
 def _lifted(grouped: Grouped) -> Callable[[Cells], Array]:
     """The mean of ψᵢ and of its value at the coefficients without cluster i, uᵢ + (Jᵢ − J)dᵢ."""
     assert grouped.sample.estimation
-    plain, jacobian = grouped.contributions(), grouped.jacobian
     sandwich = grouped.sample.estimation.sandwich
-    response, scores = jacobian @ sandwich.bread, sandwich.deletions.scores
+    plain, response, scores = grouped.contributions(), grouped.response, sandwich.deletions.scores
 
     def lifted(cells: Cells) -> Array:
         piece = cells.piece
@@ -92,8 +91,7 @@ def _flipped(grouped: Grouped, shape: Array, seed: int, leverage: bool) -> Array
 def _responses(grouped: Grouped) -> Array:
     """Aᵢ = Jᵢ − JH⁻¹Hᵢ, by which ψᵢ falls as β rises: clusters × coefficients × groups."""
     assert grouped.sample.estimation
-    sandwich = grouped.sample.estimation.sandwich
-    response = grouped.jacobian @ sandwich.bread
+    sandwich, response = grouped.sample.estimation.sandwich, grouped.response
 
     def own(cells: Cells) -> Array:
         block = cells.piece.block

@@ -193,12 +193,17 @@ class Grouped:
 
         return np.sum(self.map(totals), axis=0).T
 
+    @cached_property
+    def response(self) -> Array:
+        """JH⁻¹, which turns a score into a change in each group's M."""
+        assert self.sample.estimation
+        return self.jacobian @ self.sample.estimation.sandwich.bread
+
     def contributions(self) -> Callable[[Cells], Array]:
         """The function that gives a piece's ψ, groups × clusters."""
         if not self.sample.estimation:
             return lambda cells: cells.sums(cells.piece.residual)
-        sandwich = self.sample.estimation.sandwich
-        response, scores = self.jacobian @ sandwich.bread, sandwich.scores
+        response, scores = self.response, self.sample.estimation.sandwich.scores
 
         def psi(cells: Cells) -> Array:
             piece = cells.piece

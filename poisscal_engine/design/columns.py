@@ -49,10 +49,6 @@ class Factor:
         used[chosen.codes] = True
         return replace(chosen.keeping(np.flatnonzero(used)), all_used=True)
 
-    def narrowed(self) -> Self:
-        """With codes of the smallest type that holds them, which arithmetic may overflow."""
-        return replace(self, codes=self.codes.astype(np.min_scalar_type(-len(self))))
-
     def in_order(self) -> Self:
         """Numbers and dates ascending, text in natural order, a categorical column in its own order."""
         if self.arranged:

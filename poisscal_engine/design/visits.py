@@ -1,12 +1,12 @@
 """The order and the spacing of visits."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from poisscal_engine.arrays import Array
+from poisscal_engine.arrays import Array, narrowed
 from poisscal_engine.design.choices import use_structure
 from poisscal_engine.design.columns import Factor
 from poisscal_engine.errors import ModelError
@@ -37,7 +37,7 @@ def arrange_visits(time: Factor, declared_order: bool, spec: ModelSpec) -> Visit
         values = ranks.values
         if values.dtype.kind in "mM":
             values = (values - values[0]) / pd.Timedelta(days=1)
-        return Visits(ranks.narrowed(), values.to_numpy(dtype=float))
+        return Visits(_compact(ranks), values.to_numpy(dtype=float))
     if spec.correlation == "ar1-elapsed":
         raise ModelError(
             f"AR(1) in elapsed time needs numbers or dates, but the time {quoted(spec.time)} holds text. Choose a "
@@ -56,7 +56,7 @@ def arrange_visits(time: Factor, declared_order: bool, spec: ModelSpec) -> Visit
         if matters and (spec.visit_order or not _order_is_evident(labels)):
             raise _unclear_order(time, order, spec)
     code = {text: index for index, text in enumerate(labels)}
-    return Visits(time.keeping(np.array([code[text] for text in order])).narrowed(), None)
+    return Visits(_compact(time.keeping(np.array([code[text] for text in order]))), None)
 
 
 def spacing_notices(visits: Visits, spec: ModelSpec) -> list[Notice]:
@@ -72,6 +72,10 @@ def spacing_notices(visits: Visits, spec: ModelSpec) -> list[Notice]:
     )
     remedies = (use_structure("ar1-elapsed"),) if spec.convention == "geepack" else ()
     return [Notice("uneven_visits", message, "note", "correlation", remedies)]
+
+
+def _compact(ranks: Factor) -> Factor:
+    return replace(ranks, codes=narrowed(ranks.codes))
 
 
 def _visit_key(text: str) -> tuple[int, tuple[list[str | float], str]]:

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from poisscal_engine import limits
-from poisscal_engine.arrays import Array, Codes
+from poisscal_engine.arrays import Array, Codes, narrowed
 from poisscal_engine.gee.failures import TooManyPairs
-from poisscal_engine.gee.panel import Block, Panel, narrowed
+from poisscal_engine.gee.panel import Block, Panel
 
 _DIRECT = 48  # up to this many lags, a product for each pair is quicker than an FFT
 _FINEST_GRID = 10**6
@@ -32,29 +32,36 @@ class Lags(Protocol):
         """The index among them of each row's lag from the row above: 0 for padding; one number if all are alike."""
 
 
+class _Placed(NamedTuple):
+    """A block on the grid."""
+
+    span: int
+    cells: np.ndarray | None  # for `spread`; None if no cluster skips a tick
+    gaps: Codes | int
+
+
 class GridLags:
     """Times that are whole multiples of `unit`. The sums are the autocovariance of the rows laid on that grid."""
 
     def __init__(self, panel: Panel, ticks: Codes, unit: float) -> None:
-        def place(block: Block) -> tuple[int, np.ndarray | None, Codes | int]:
+        def place(block: Block) -> _Placed:
             own = ticks.take(visits(block))
             span = int((own[-1] - own[0]).max()) + 1
-            if span == len(own) and not block.padded:  # no cluster skips a tick
-                return span, None, min(1, span - 1)
+            if span == len(own) and not block.padded:
+                return _Placed(span, None, min(1, span - 1))
             cells = cells_at(own - own[0]).astype(np.uint16 if span * len(block.sizes) <= 2**16 else np.int32)
-            return span, cells, narrowed(own[1:] - own[:-1])
+            return _Placed(span, cells, narrowed(own[1:] - own[:-1]))
 
-        placed = zip(*panel.map(place), strict=True)
-        self._spans, self._cells, self._gaps = (dict(zip(panel.blocks, each, strict=True)) for each in placed)
-        self.cells = sum(span * len(block.sizes) for block, span in self._spans.items())
-        self.values: Array = np.arange(max(self._spans.values()), dtype=float) * unit
+        self._placed = dict(zip(panel.blocks, panel.map(place), strict=True))
+        self.cells = sum(own.span * len(block.sizes) for block, own in self._placed.items())
+        self.values: Array = np.arange(max(own.span for own in self._placed.values()), dtype=float) * unit
 
     def of(self, block: Block) -> Array:
-        return self.values[: self._spans[block]]
+        return self.values[: self._placed[block].span]
 
     def sums(self, v: Array, block: Block) -> Array:
-        span = self._spans[block]
-        if (cells := self._cells[block]) is not None:
+        span, cells, _ = self._placed[block]
+        if cells is not None:
             v = spread(v, cells, span)
         if span <= _DIRECT:
             sums = np.bincount(_lag_of_pairs(span), v.dot(v.T).ravel())
@@ -73,8 +80,7 @@ class GridLags:
         return out
 
     def gaps(self, block: Block) -> Codes | int:
-        gaps: Codes | int = self._gaps[block]
-        return gaps
+        return self._placed[block].gaps
 
 
 class PairLags:

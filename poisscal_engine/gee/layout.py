@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from poisscal_engine.arrays import Array, Codes, total
+from poisscal_engine.arrays import Array, Codes, narrowed, total
 from poisscal_engine.gee.columns import WHOLE, Columns, Slots, flat
-from poisscal_engine.gee.panel import BLOCK_CELLS, Block, Panel, narrowed
+from poisscal_engine.gee.panel import BLOCK_CELLS, Block, Panel
 from poisscal_engine.parallel import map_blocks
 
 _BLOCK_ROWS = (4_096, 40_000)

@@ -123,8 +123,3 @@ class Panel:
 
         map_blocks(fill, range(len(self.blocks)))
         return out
-
-
-def narrowed(codes: Codes) -> Codes:
-    """In the smallest signed type that holds them."""
-    return codes.astype(np.min_scalar_type(-int(codes.max()) - 1))

@@ -6,11 +6,11 @@ from itertools import groupby
 
 import numpy as np
 
-from poisscal_engine.arrays import Array, Codes
+from poisscal_engine.arrays import Array, Codes, narrowed
 from poisscal_engine.gee.basis import is_positive
 from poisscal_engine.gee.correlation import MARGIN, Correlation, Solve
 from poisscal_engine.gee.lags import Lags, cells_at, spread, visits
-from poisscal_engine.gee.panel import BLOCK_CELLS, Block, Panel, narrowed
+from poisscal_engine.gee.panel import BLOCK_CELLS, Block, Panel
 
 _SHORT = 12  # up to this many rows, elementwise products beat a matrix product for each cluster
 _FEW_VISITS = 100
