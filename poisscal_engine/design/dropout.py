@@ -59,7 +59,8 @@ class Attendance:
 class Dropout:
     """`weights` has an entry for each row. `predictors` are those of the model for staying, of which `effect` also
     interacts with the count. `p` is the likelihood ratio test that staying does not depend on the count.
-    `irreplaceable` is the number who left because their count made that all but certain: nobody like them stayed."""
+    `irreplaceable` is the number who left because their count made that all but certain: nobody like them stayed.
+    `finishing` has each leaver's chance of reaching the last visit, were its last chance of staying to hold."""
 
     attendance: Attendance
     weights: Array
@@ -68,6 +69,7 @@ class Dropout:
     by_exposure: bool
     p: float
     irreplaceable: int
+    finishing: Array
 
 
 def effect_of(variables: Mapping[str, Variable], values: Values, clusters: Codes) -> str | None:
@@ -105,7 +107,8 @@ def model_dropout(
         irreplaceable = int(np.count_nonzero(~stays & (logits < _CERTAIN) & (without > _CERTAIN)))
         log_staying[at_risk] = special.log_expit(logits)
     weights = np.exp(-_earlier_sums(log_staying, attendance))
-    return Dropout(attendance, weights, constant, effect, by_exposure, p, irreplaceable)
+    finishing = np.exp(log_staying[leaves] * (visits.max() - visits[leaves])) / weights[leaves]
+    return Dropout(attendance, weights, constant, effect, by_exposure, p, irreplaceable, finishing)
 
 
 def _logistic(x: Array, strata: Codes, stays: Mask) -> tuple[Array, int]:

@@ -14,7 +14,9 @@ from poisscal_engine.options.model import STRUCTURE_NAMES
 
 _FEWEST_WITHDRAWN, _SHARE_WITHDRAWN = 5, 0.02
 _HEAVY = 20.0
+_CHANCE = 0.01  # that leaving does not depend on the counts, when it would not matter who stayed
 _LEAST_EFFECTIVE = 0.25  # share of a visit's rows
+_FEWEST_UNLIKELY, _SHARE_UNLIKELY = 8, 0.03
 
 
 def weights_vary_within_clusters(design: Design) -> bool:
@@ -37,7 +39,7 @@ def weights_with_correlation(design: Design) -> Iterator[Notice]:
 
 def dropout_by_rule(design: Design, dropout: Dropout | None) -> Iterator[Notice]:
     """Weights need some of every kind to stay. None do where a protocol withdraws everyone above some count."""
-    if dropout and dropout.irreplaceable >= max(_FEWEST_WITHDRAWN, _SHARE_WITHDRAWN * len(design.clusters)):
+    if dropout and _withdrawn(dropout):
         message = (
             f"{dropout.irreplaceable:,} of the {len(design.clusters):,} clusters left after a count of "
             f"{quoted(design.spec.count)} at which all but nobody stayed, as if withdrawn by a rule. Later visits then "
@@ -47,22 +49,45 @@ def dropout_by_rule(design: Design, dropout: Dropout | None) -> Iterator[Notice]
         yield Notice("dropout_by_rule", message)
 
 
+def _withdrawn(dropout: Dropout) -> bool:
+    return dropout.irreplaceable >= max(_FEWEST_WITHDRAWN, _SHARE_WITHDRAWN * len(dropout.attendance.last_visits))
+
+
 def extreme_weights(design: Design) -> Iterator[Notice]:
-    """Large dropout weights that leave some visit with few rows in effect, by Kish's (Σw)²/Σw²."""
-    if not (design.dropout and design.visits) or (weights := design.dropout.weights).max() < _HEAVY:
-        return
-    visits = design.dropout.attendance.visits
+    """Dropout so harsh that the weights are very large, or would be if any of the likeliest leavers had stayed."""
+    if design.dropout and (cause := _few_in_effect(design, design.dropout) or _unlikely_to_finish(design.dropout)):
+        message = (
+            f"{cause} Too few who were likely to leave have stayed to stand for the rest, so the estimates are "
+            "unstable and their intervals may be too narrow. Filter out the late visits, or report the analysis both "
+            "with and without weights."
+        )
+        unweighted = {"dropout_weights": False, "accept": (*design.spec.accept, "informative_dropout")}
+        yield Notice("extreme_weights", message, remedies=(Remedy("Go on without weights", unweighted),))
+
+
+def _few_in_effect(design: Design, dropout: Dropout) -> str | None:
+    """Large weights that leave some visit with few rows in effect, by Kish's (Σw)²/Σw²."""
+    if not design.visits or (weights := dropout.weights).max() < _HEAVY:
+        return None
+    visits = dropout.attendance.visits
     seen, effective = np.bincount(visits), np.bincount(visits, weights) ** 2 / np.bincount(visits, weights**2)
     worst = int((effective / seen).argmin())
     if effective[worst] >= _LEAST_EFFECTIVE * seen[worst]:
-        return
+        return None
     heavy = named_rows(design.table, design.rows[weights >= _HEAVY])
-    message = (
+    return (
         f"The dropout weights are extreme: they run from 1 to {weights.max():,.0f}, and pass {_HEAVY:.0f} in {heavy}. "
         f"At {design.spec.time} {design.visits.ranks.label(worst)}, the {seen[worst]:,} rows count in effect as "
-        f"{effective[worst]:,.0f}. Too few who were likely to leave have stayed to stand for the rest, so the "
-        "estimates are unstable and their intervals may be too narrow. Filter out the late visits, or report the "
-        "analysis both with and without weights."
+        f"{effective[worst]:,.0f}."
     )
-    unweighted = {"dropout_weights": False, "accept": (*design.spec.accept, "informative_dropout")}
-    yield Notice("extreme_weights", message, remedies=(Remedy("Go on without weights", unweighted),))
+
+
+def _unlikely_to_finish(dropout: Dropout) -> str | None:
+    """The weights look mild when every cluster that would have had a large one has left, so the leavers are counted."""
+    unlikely, clusters = int(np.count_nonzero(dropout.finishing < 1 / _HEAVY)), len(dropout.attendance.last_visits)
+    if unlikely < max(_FEWEST_UNLIKELY, _SHARE_UNLIKELY * clusters) or not dropout.p < _CHANCE or _withdrawn(dropout):
+        return None
+    return (
+        f"{unlikely:,} of the {clusters:,} clusters left with counts that gave them under 1 chance in {_HEAVY:.0f} of "
+        "reaching the last visit."
+    )

@@ -25,7 +25,7 @@ from poisscal_engine.model.checks.screening import (
 )
 from poisscal_engine.model.fit import Fit
 
-_CHANCE = 0.015  # for all the columns tried, together
+_CHANCE = 0.025  # for all the columns tried, together
 _SUBJECT_CHANCE = 0.05  # for a column named as subjects' ids are, which should not repeat at all
 _MATERIAL = 1.3  # the ratio of variances; below it, 95% intervals still cover more than 91%
 _LINE, _CURVE = 3.84, 1.65  # the 5% points of χ² and of the normal
@@ -119,7 +119,7 @@ def _note(grouping: Grouping) -> Notice:
         f"Each {name} has one value of {listed([*map(quoted, grouping.predictors)])}. The data do not show clearly "
         f"that counts within a {name} go together, but if it was given to whole groups, they are the units to compare."
     )
-    return Notice("assigned_by_group", message, "note", "errors", _cluster_by(grouping))
+    return Notice("assigned_by_group", message, "note", "errors", _cluster_by(grouping), with_finding=True)
 
 
 def _cluster_by(grouping: Grouping) -> tuple[Remedy, ...]:

@@ -59,6 +59,13 @@ def test_extreme_weights_are_a_question():
         pc.fit(table, **MODEL)
 
 
+def test_mild_weights_are_a_question_if_all_who_would_weigh_much_have_left():
+    table = studies.dropout(np.random.default_rng(6), intercept=-3.4, slope=1.5).table
+    assert pc.fit(table, **MODEL, accept=["extreme_weights"]).design.weights.max() < 20
+    with pytest.raises(pc.QuestionError, match="under 1 chance in 20 of reaching the last visit"):
+        pc.fit(table, **MODEL)
+
+
 @pytest.mark.parametrize(
     "changes, code", [({"time": None}, "no_time"), ({"cluster": "arm", "terms": ""}, "repeated_time")]
 )

@@ -75,6 +75,7 @@ def test_sites_that_may_not_differ_get_a_note():
     table, choices = study(studies.sites, variance=0.02)
     (note,) = pc.fit(table, **choices).notices
     assert (note.code, note.remedies[0].changes) == ("assigned_by_group", {"cluster": "site"})
+    assert note.with_finding
 
 
 def test_a_measurement_is_not_a_wider_cluster():
