@@ -34,6 +34,11 @@ class Correlation:
     fixed: bool = False
 
     @property
+    def patience(self) -> int:
+        """How many invalid estimates in a row a fit may pass through."""
+        return 10
+
+    @property
     def parameters(self) -> Array:
         """α in the user's units of time."""
         return self.alpha

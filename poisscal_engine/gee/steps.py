@@ -16,12 +16,11 @@ _LONGEST_STEP = 3.0
 _RUNAWAY = 50.0  # log means that have moved this far from the start are diverging
 _MOST_HALVINGS = 40
 _INVALID_HALVINGS = 8  # in a fit; past these it is the shrunken correlation, and not the step, that is at fault
-_MOST_INVALID = 10  # successive estimates of the correlation
 
 
 def step_size(step: Array, gram: Array) -> float:
     """The root mean square change that a step in β makes to the log means, which no change of units alters."""
-    return math.sqrt(abs(step.dot(gram).dot(step)))
+    return math.sqrt(abs(gram.dot(step).dot(step)))
 
 
 class StoppingRule:
@@ -34,7 +33,7 @@ class StoppingRule:
     def diverged(self, state: State, size: float) -> bool:
         self._invalid = self._invalid + 1 if state.invalid else 0
         ran_away = size > _NEAR and step_size(state.beta - self._start, self._gram) > _RUNAWAY
-        return ran_away or not math.isfinite(size) or self._invalid > _MOST_INVALID
+        return ran_away or not math.isfinite(size) or self._invalid > state.correlation.patience
 
     def converged(self, step: Array, size: float) -> bool:
         """Whether the error left after `step`, foreseen from how fast the steps shrink, is within tolerance."""
@@ -70,7 +69,7 @@ class StepControl:
                 return trial, score, self._equations.bread(information)
             if state.invalid and trial.invalid:
                 self._invalid_halvings += 1
-                if self._invalid_halvings > _INVALID_HALVINGS:
+                if self._invalid_halvings > min(_INVALID_HALVINGS, state.correlation.patience):
                     break
             progress("Fitting: shortening a step")
             step = step / 2
@@ -84,7 +83,7 @@ def _anderson(history: deque[tuple[Array, Array]], gram: Array) -> Array:
     recent = np.array(history)
     last, differences = recent[-1, 1], recent[-1] - recent[:-1]
     changes = differences[:, 1]
-    weighted = changes.dot(gram)
+    weighted = changes @ gram
     products = weighted.dot(changes.T)
     products.flat[:: len(products) + 1] *= 1 + 1e-9  # recent steps are often nearly parallel
     try:

@@ -13,6 +13,7 @@ from poisscal_engine.gee.kernels.patterns import Patterns, solve_by_gaps
 from poisscal_engine.gee.matrices import invert, is_positive
 
 _SHORT = 12  # up to this many rows, elementwise products beat a matrix product for each cluster
+_LONG = 300  # rows
 _FEW_VISITS = 100
 _MOST_VISITS = 1.5  # for each that a cluster has; up to this, its gaps make a much smaller matrix than its rows
 _LARGEST_NORM = 3e3  # of R⁻¹ for all visits; above this, working from it would cost digits that matter
@@ -26,6 +27,11 @@ class Patterned(Correlation):
     visit_count: int
     suspects: list[Codes] = field(default_factory=list)  # patterns that last failed; later estimates share the list
     _inverses: dict[Patterns, Array] = field(default_factory=dict, init=False)
+
+    @property
+    def patience(self) -> int:
+        """With hundreds of visits each try factorises a large matrix for every cluster, and β hardly moves."""
+        return super().patience if max(len(block.count) for block in self.patterns) <= _LONG else 2
 
     def between(self, first: Codes, second: Codes) -> Array:
         raise NotImplementedError
