@@ -9,7 +9,7 @@ import psutil
 from r_crosscheck.calling import call_r
 from r_crosscheck.claims import Check
 from r_crosscheck.compare import compare_check, compare_fit
-from r_crosscheck.cost import base_r_seconds, cost_of, time_limit_for
+from r_crosscheck.cost import base_r_memory, base_r_seconds, cost_of, time_limit_for
 from r_crosscheck.locate import Place, find_r
 from r_crosscheck.problem import Problem, Solution
 from r_crosscheck.reference import request, solution, sources
@@ -101,15 +101,22 @@ def _with_fit(
 def _affordable_time(
     problem: Problem | None, claim: Solution | None, checks: Sequence[Check], with_geepack: bool
 ) -> float:
-    """The time to allow R, having checked that geepack will not exhaust the machine's memory."""
+    """The time to allow R, having checked that it will not exhaust the machine's memory."""
     seconds = sum(
         0.2 + check.seconds + 1e-5 * sum(np.size(c.values) for c in check.claims.values()) for check in checks
     )
     if problem and claim:
         seconds += base_r_seconds(len(problem.count), len(claim.terms)) * (1 + 3 * len(checks))
+        free = psutil.virtual_memory().available
+        if (memory := base_r_memory(len(problem.count), len(claim.terms))) > free:
+            raise RUnavailable(
+                f"R would need about {memory / 1e9:,.1f} GB of memory for {len(problem.count):,} rows by "
+                f"{len(claim.terms):,} coefficients, and {free / 1e9:,.1f} GB is free. Verify the same model on "
+                "fewer rows, by a filter, or on a larger machine."
+            )
         if with_geepack:
             cost = cost_of(problem, claim)
-            if cost.memory > (free := psutil.virtual_memory().available):
+            if cost.memory > free:
                 raise RUnavailable(
                     f"geepack would need about {cost.memory / 1e9:,.1f} GB of memory for this fit, and "
                     f"{free / 1e9:,.1f} GB is free. Verify on a sample of clusters, or with a simpler correlation."

@@ -24,7 +24,12 @@ def time_limit_for(seconds: float) -> float:
 
 def base_r_seconds(rows: int, coefficients: int) -> float:
     """Roughly the time of one fit by closed forms, with its errors."""
-    return 0.01 + 1e-9 * rows * (3000 + 500 * coefficients + 40 * coefficients**2)
+    return 0.01 + 1e-9 * rows * (3000 + 500 * coefficients + 40 * coefficients * min(coefficients, 100))
+
+
+def base_r_memory(rows: int, coefficients: int) -> float:
+    """Roughly the bytes that such a fit needs, with its design written out several times over."""
+    return 8.0 * 6 * rows * coefficients
 
 
 def reading_seconds(size: int) -> float:

@@ -7,6 +7,7 @@ SPARSENESS = 25  # cells of such a table for each one that the file holds
 ROWS = 50_000_000
 COLUMNS = 20_000
 LEVELS = 500  # of one categorical predictor
+CLUSTER_EFFECTS = 3_000  # levels of the cluster as a predictor, whose coefficients the next two do not count
 COEFFICIENTS = 1_000
 DESIGN_CELLS = 1_000_000_000  # rows × coefficients: 8 GB
 UNSTRUCTURED_VISITS = 100

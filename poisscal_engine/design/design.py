@@ -128,7 +128,7 @@ def build_design(table: pd.DataFrame, spec: ModelSpec) -> Design:
     coding = Coding({name: variable for name, (variable, _) in coded.items()}, ordered_terms(spec.terms))
     coding = replace(coding, extended=timeline.extended) if timeline else coding
     values = {name: array for name, (_, array) in coded.items()}
-    _check_size(coding, len(rows))
+    _check_size(coding, len(rows), spec.cluster)
     refuse_eventless_cells(coding, values, count, spec)
     exposure = None if exposure is None else exposure[used]
     if selection.exclusions:
@@ -202,9 +202,10 @@ def _leave_out_clusters(selection: Selection, clusters: Factor, spec: ModelSpec)
 
 def _check_levels(factors: Mapping[str, Factor], selection: Selection, spec: ModelSpec) -> None:
     for name, values in factors.items():
-        if len(values) > limits.LEVELS and (levels := len(values.at(selection.rows))) > limits.LEVELS:
+        most = limits.CLUSTER_EFFECTS if name == spec.cluster else limits.LEVELS
+        if len(values) > most and (levels := len(values.at(selection.rows))) > most:
             raise LimitError(
-                f"As a categorical predictor, {quoted(name)} has {levels:,} levels; the limit is {limits.LEVELS:,}. If "
+                f"As a categorical predictor, {quoted(name)} has {levels:,} levels; the limit is {most:,}. If "
                 "it is an id, remove it. If it is a measurement, make it a number. Otherwise merge levels.",
                 code="too_many_levels",
                 remedies=(remove_term(spec, [name]),),
@@ -237,10 +238,12 @@ def _variable(
     return Categorical(name, levels, levels.index(reference)), found.codes
 
 
-def _check_size(coding: Coding, rows: int) -> None:
-    if coding.width > limits.COEFFICIENTS or coding.width * rows > limits.DESIGN_CELLS:
+def _check_size(coding: Coding, rows: int, cluster: str) -> None:
+    own = coding.spans.get((cluster,), slice(0, 0))
+    width = coding.width - (own.stop - own.start)
+    if width > limits.COEFFICIENTS or width * rows > limits.DESIGN_CELLS:
         raise LimitError(
-            f"The model has {coding.width:,} coefficients for {rows:,} rows. The limits are {limits.COEFFICIENTS:,} "
+            f"The model has {width:,} coefficients for {rows:,} rows. The limits are {limits.COEFFICIENTS:,} "
             f"coefficients, and {limits.DESIGN_CELLS:,} for rows times coefficients. Merge levels or remove terms.",
             code="too_many_coefficients",
         )

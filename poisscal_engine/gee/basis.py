@@ -8,7 +8,7 @@ from poisscal_engine.core.arrays import Array, total
 from poisscal_engine.gee.failures import Redundant
 from poisscal_engine.gee.kernels.panel import Block, Panel
 from poisscal_engine.gee.kernels.stored_columns import flat
-from poisscal_engine.gee.matrices import is_positive, unit_diagonal
+from poisscal_engine.gee.matrices import diagonal_like, is_positive, unit_diagonal, with_corner
 
 _GOOD = 1e-4  # smallest eigenvalue, of the Gram matrix with a unit diagonal, that needs no change of basis
 _USABLE = 1e-6  # the same, that is not worth storing every column for
@@ -23,7 +23,7 @@ def condition(panel: Panel) -> tuple[Panel, Array]:
     Columns in slots would fill with numbers if they were mixed, so they are left alone if that is good enough.
     """
     if _exceeds(panel.gram, _GOOD):
-        return panel, np.eye(panel.width)
+        return panel, _identity(panel)
     if doubtful := panel.slotted and not _exceeds(panel.gram, _USABLE):
         _try_first_suspect(panel)
     panel, transform = _orthonormalise(panel)
@@ -35,19 +35,23 @@ def condition(panel: Panel) -> tuple[Panel, Array]:
 
 def _orthonormalise(panel: Panel) -> tuple[Panel, Array]:
     """The panel with its common columns made orthonormal, unless they are near enough so already; and T."""
-    common, transform = np.ix_(panel.common, panel.common), np.eye(panel.width)
-    gram = panel.gram[common]
+    gram = panel.gram[np.ix_(panel.common, panel.common)]
     if _exceeds(gram, _GOOD):
-        return panel, transform
+        return panel, _identity(panel)
     unit, lengths = unit_diagonal(gram)
     lower = np.linalg.cholesky(unit) if _exceeds(gram, _FACTORABLE) else _triangle(panel, lengths).T
-    transform[common] = np.tril(np.linalg.inv(lower * np.sign(np.diag(lower)))) / lengths
+    corner = np.tril(np.linalg.inv(lower * np.sign(np.diag(lower)))) / lengths
+    transform = with_corner(panel.gram, panel.common, corner)
 
     def apply(block: Block) -> Array:
         block.change_basis(transform)
         return block.gram()
 
     return replace(panel, gram=total(panel.map(apply)) / panel.rows), transform
+
+
+def _identity(panel: Panel) -> Array:
+    return diagonal_like(panel.gram, np.ones(panel.width))
 
 
 def _triangle(panel: Panel, lengths: Array) -> Array:
@@ -80,4 +84,4 @@ def _try_first_suspect(panel: Panel) -> None:
 
 def _exceeds(gram: Array, least: float) -> bool:
     """Whether every eigenvalue of the Gram matrix exceeds `least`, with the columns at unit length."""
-    return is_positive(gram - np.diag(least * gram.diagonal()))
+    return is_positive(gram - diagonal_like(gram, least * gram.diagonal()))

@@ -13,7 +13,7 @@ from poisscal_engine.gee.kernels.condensed import condense
 from poisscal_engine.gee.kernels.leverage import Corrections, correct_by_eigenvalues, correct_by_rows
 from poisscal_engine.gee.kernels.panel import Block
 from poisscal_engine.gee.kernels.stored_columns import Slots
-from poisscal_engine.gee.matrices import invert
+from poisscal_engine.gee.matrices import column_products, diagonal_like, invert
 
 _LONG = 12  # rows in a cluster, for each column that it stores
 _FAY_GRAUBARD_BOUND = 0.75
@@ -44,14 +44,14 @@ class Sandwich:
     def at(cls, state: State) -> Self:
         long = {}
 
-        def work(local: BlockTerms) -> Array:
+        def work(local: BlockTerms) -> tuple[Array, Array]:
             block, scores = local.block, local.scores()
             if len(block.count) <= _LONG * block.stored:
-                return np.array([local.information(), _meat(block, scores)])
+                return local.information(), _meat(block, scores)
             long[block] = (informations := local.informations()), scores
-            return np.array([block.columns.assemble(informations), _meat(block, scores)])
+            return block.columns.assemble(informations), _meat(block, scores)
 
-        information, meat = total(state.map(work))
+        information, meat = map(total, zip(*state.map(work), strict=True))
         return cls(state, invert(information), meat, long)
 
     @cached_property
@@ -117,7 +117,8 @@ class Sandwich:
     def _between_bread(self, meat: Array, scores: Callable[[Block], Array]) -> Array:
         """B·meat·B. If that cancels too many digits, as a rare reference level makes it, Σdᵢdᵢ′ is summed as such."""
         product = self.bread @ meat @ self.bread
-        if np.all(np.square(self.bread * np.sqrt(meat.diagonal())).sum(axis=1) <= _CANCELLED * product.diagonal()):
+        terms = column_products(self.bread, diagonal_like(meat, meat.diagonal()) @ self.bread)
+        if np.all(terms <= _CANCELLED * product.diagonal()):
             return product
         return total(self.state.panel.map(lambda block: (d := block.columns.combine(self.bread, scores(block))) @ d.T))
 

@@ -10,7 +10,7 @@ from poisscal_engine.gee.kernels.condensed import worth_condensing
 from poisscal_engine.gee.kernels.levels import Levels
 from poisscal_engine.gee.kernels.panel import BLOCK_CELLS, Block, Panel
 from poisscal_engine.gee.kernels.stored_columns import Columns, each_cluster
-from poisscal_engine.gee.matrices import invert, square_root, whitener
+from poisscal_engine.gee.matrices import column_products, invert, positive_eigenvalues, square_root
 
 _BETWEEN = 0.95  # share of a column's variance that lies between clusters, above which it is cluster-level
 
@@ -22,15 +22,14 @@ def cluster_level_coefficients(panel: Panel) -> int:
         sums = block.cluster_totals(np.ones(block.count.shape))[:, None]
         return block.columns.cross(sums / block.sizes, sums)
 
-    whitening = whitener(panel.gram * panel.rows)
-    return int(np.count_nonzero(np.linalg.eigvalsh(whitening @ total(panel.map(between)) @ whitening.T) > _BETWEEN))
+    return positive_eigenvalues(total(panel.map(between)) - _BETWEEN * panel.rows * panel.gram)
 
 
 def effective_clusters(sandwich: Sandwich, contrasts: Array) -> Array:
     """For each row c of `contrasts` (q × p), (Σaᵢ)²/Σaᵢ², where aᵢ = c′BHᵢBc is cluster i's share of its variance."""
     directions = contrasts @ sandwich.bread
     with np.errstate(all="ignore"):
-        directions /= np.sqrt(np.einsum("qp,qp->q", directions, contrasts))[:, None]  # so that Σaᵢ = 1
+        directions = directions / np.sqrt(column_products(directions.T, contrasts.T))[:, None]  # so that Σaᵢ = 1
 
     def by_rows(local: BlockTerms) -> Array:
         fewest = 1 if isinstance(local.block.design, Levels) else local.block.stored

@@ -14,7 +14,7 @@ from poisscal_engine.gee.effective_clusters import (
     joint_effective_clusters,
 )
 from poisscal_engine.gee.kernels.stored_columns import WHOLE, Columns
-from poisscal_engine.gee.matrices import invert
+from poisscal_engine.gee.matrices import column_products, invert
 from poisscal_engine.options.model import DfRule, ErrorMethod
 
 PLAIN_ENOUGH = 300
@@ -66,7 +66,7 @@ class Inference:
 
     @cached_property
     def coefficient_errors(self) -> Array:
-        return self.standard_errors(np.eye(len(self.transform)))
+        return self.standard_errors()
 
     @cached_property
     def plain_is_enough(self) -> bool:
@@ -113,24 +113,30 @@ class Inference:
 
     def covariance(self, method: ErrorMethod) -> Array:
         """The covariance of the user's coefficients, p × p."""
-        return self.transform.T @ self._by(method) @ self.transform
+        return np.asarray(self.transform.T @ self._by(method) @ self.transform)
 
-    def rests_on_one_cluster(self, contrasts: Array, columns: Columns = WHOLE) -> Mask:
+    def rests_on_one_cluster(self, contrasts: Array | None = None, columns: Columns = WHOLE) -> Mask:
         """Whether a single cluster determines some part of each contrast, so that no sandwich can see its error."""
+        own = self._in_basis(contrasts, columns)
         if self.plain_is_enough or not len(directions := self.sandwich.mancl_derouen.unit_leverage_directions):
-            return np.zeros(len(contrasts), dtype=bool)
-        own = columns.times(self.transform, contrasts.T)
-        unseen = (columns.combine(directions, own) ** 2).sum(axis=0)
-        return unseen > 1e-10 * _variances(own, columns, self.sandwich.bread)
+            return np.zeros(len(own.T), dtype=bool)
+        unseen = columns.combine(directions, own)
+        return column_products(unseen, unseen) > 1e-10 * _variances(own, columns, self.sandwich.bread)
 
-    def standard_errors(self, contrasts: Array, method: ErrorMethod | None = None, columns: Columns = WHOLE) -> Array:
+    def standard_errors(
+        self, contrasts: Array | None = None, method: ErrorMethod | None = None, columns: Columns = WHOLE
+    ) -> Array:
         """NaN where the method can say nothing: the variance has vanished, or one cluster determines the contrast."""
-        own, method = columns.times(self.transform, contrasts.T), method or self.method
+        own, method = self._in_basis(contrasts, columns), method or self.method
         variance = _variances(own, columns, self._by(method))
         defined = variance > _VANISHED * self._smallest_scale * _variances(own, columns, self.sandwich.bread)
         if method == self.method != "model":
             defined &= ~self.rests_on_one_cluster(contrasts, columns)
         return np.sqrt(np.where(defined, variance, np.nan))
+
+    def _in_basis(self, contrasts: Array | None, columns: Columns) -> Array:
+        """A column for each contrast. None stands for the coefficients themselves."""
+        return self.transform if contrasts is None else columns.times(self.transform, contrasts.T)
 
     def estimates(self, contrasts: Array, level: float) -> Estimates:
         """The Wald interval and test of each row of `contrasts` (q × p)."""
@@ -150,11 +156,13 @@ class Inference:
 
     def joint_test(self, contrasts: Array) -> JointTest:
         """Rows must be linearly independent. Where intervals use t, the reference is Hotelling's T², as an F."""
+        q = len(contrasts)
+        if any(np.isnan(self.standard_errors(some)).any() for some in (contrasts[:1], contrasts)):
+            return JointTest(np.nan, q, np.nan, np.nan, np.nan)
         own = contrasts @ self.transform.T
-        q = len(own)
         estimate, covariance = own @ self.sandwich.state.beta, own @ self._by(self.method) @ own.T
         shares = np.linalg.eigvals(invert(own @ self.sandwich.bread @ own.T) @ covariance).real
-        if shares.min() <= _VANISHED * self._smallest_scale or np.isnan(self.standard_errors(contrasts)).any():
+        if shares.min() <= _VANISHED * self._smallest_scale:
             return JointTest(np.nan, q, np.nan, np.nan, np.nan)
         statistic = float(estimate @ invert(covariance) @ estimate)
         effective = joint_effective_clusters(self.sandwich, own) if self.corrected else np.inf
@@ -198,4 +206,4 @@ class Inference:
 
 
 def _variances(contrasts: Array, columns: Columns, covariance: Array) -> Array:
-    return np.einsum("pq,pq->q", columns.times(covariance, contrasts), contrasts)
+    return column_products(columns.times(covariance, contrasts), contrasts)

@@ -1,13 +1,19 @@
 """Symmetric matrices whose rows may be on very different scales."""
 
+from typing import cast
+
 import numpy as np
 
-from poisscal_engine.core.arrays import Array
+from poisscal_engine.core.arrays import Array, Codes
+from poisscal_engine.gee.kernels.low_rank import Arrowhead, LowRank
 
 
 @np.errstate(all="ignore")
 def invert(information: Array) -> Array:
     """The inverse of a symmetric matrix whose rows may be on very different scales; NaN if it is singular."""
+    if isinstance(information, Arrowhead):
+        parts = information.complement()
+        return cast(Array, LowRank(parts.reciprocals, parts.basis @ invert(parts.corner), parts.basis))
     root = np.sqrt(information.diagonal())
     scales = root * root[:, None]
     try:
@@ -19,11 +25,46 @@ def invert(information: Array) -> Array:
 
 def is_positive(matrices: Array) -> bool:
     """Whether a symmetric matrix, or each of a stack, is positive definite."""
+    if isinstance(matrices, Arrowhead):
+        parts = matrices.complement()
+        return bool(np.all(parts.own > 0)) and is_positive(parts.corner)
     try:
         np.linalg.cholesky(matrices)
     except np.linalg.LinAlgError:
         return False
     return True
+
+
+def positive_eigenvalues(matrix: Array) -> int:
+    """How many a symmetric matrix has, which by Sylvester's law of inertia is the same in any basis."""
+    if isinstance(matrix, Arrowhead):
+        parts = matrix.complement()
+        return int(np.count_nonzero(parts.own > 0)) + positive_eigenvalues(parts.corner)
+    sizes = np.sqrt(np.abs(matrix.diagonal()))
+    sizes[sizes == 0] = 1
+    return int(np.count_nonzero(np.linalg.eigvalsh(matrix / sizes / sizes[:, None]) > 0))
+
+
+def diagonal_like(matrix: Array, values: Array) -> Array:
+    """diag(values), kept in the same form as `matrix`."""
+    if isinstance(matrix, Arrowhead):
+        return cast(Array, Arrowhead(values, matrix.common, np.zeros_like(matrix.border)))
+    return np.diag(values)
+
+
+def with_corner(matrix: Array, common: Codes, corner: Array) -> Array:
+    """The identity, in the same form as `matrix`, but with `corner` in the common rows and columns."""
+    spine, border = np.ones(len(matrix)), np.zeros((len(common), len(matrix)))
+    spine[common], border[:, common] = 0, corner
+    out = Arrowhead(spine, common, border)
+    return cast(Array, out) if isinstance(matrix, Arrowhead) else np.asarray(out)
+
+
+def column_products(left: Array, right: Array) -> Array:
+    """The diagonal of left′·right, without the rest of it."""
+    if isinstance(left, LowRank) and isinstance(right, LowRank):
+        return (left.T @ right).diagonal()
+    return np.einsum("pq,pq->q", left, right)
 
 
 def square_root(matrices: Array) -> Array:

@@ -103,9 +103,9 @@ class SeriesInference(Inference):
         """Here each coefficient's degrees of freedom."""
         return self._contrast_df(self.transform.T)
 
-    def rests_on_one_cluster(self, contrasts: Array, columns: Columns = WHOLE) -> Mask:
+    def rests_on_one_cluster(self, contrasts: Array | None = None, columns: Columns = WHOLE) -> Mask:
         """None is lost for that reason."""
-        return np.zeros(len(contrasts), dtype=bool)
+        return np.zeros(len(self.transform if contrasts is None else contrasts), dtype=bool)
 
     def estimates(self, contrasts: Array, level: float) -> Estimates:
         own = contrasts @ self.transform.T

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from poisscal_engine.core import limits
 from poisscal_engine.core.arrays import Array, Codes
 from poisscal_engine.core.errors import DataError, ModelError
 from poisscal_engine.core.notices import Remedy
@@ -61,9 +62,12 @@ def pieces(coding: Coding, panel: Panel, values: Values, rows: int) -> Iterator[
 
 def _sparse(coding: Coding, values: Values) -> Sparse | None:
     """The design without the zeros of its many-levelled factors, if it has any."""
-    wide = [t for t, span in coding.spans.items() if span.stop - span.start >= _WIDE_TERM and coding.is_sparse(t)]
+    widths = {term: span.stop - span.start for term, span in coding.spans.items() if coding.is_sparse(term)}
+    wide = [term for term, width in widths.items() if width >= _WIDE_TERM]
     if not wide:
         return None
+    # Only the cluster can have so many levels, and its p × p matrices keep their short form only with one slot.
+    wide = [term for term in wide if widths[term] >= limits.LEVELS and len(term) < 2] or wide
     common = np.flatnonzero([column.term not in wide for column in coding.columns])
     columns, entries = map(np.array, zip(*(coding.entries(term, values) for term in wide), strict=True))
     return Sparse(common, lambda out, rows: coding.fill(out, values, rows, wide), columns, entries)

@@ -87,7 +87,7 @@ def _about_errors(design: Design, inference: Inference) -> list[Notice]:
         )
         notices.append(Notice("cluster_effects", message, "note", "errors"))
     if unexplained.any():
-        lone = inference.rests_on_one_cluster(np.eye(len(columns))) & unexplained
+        lone = inference.rests_on_one_cluster() & unexplained
         cause = f"a single {noun} carries the information" if lone.any() else f"the {noun}s do not differ in it"
         message = (
             f"There is no standard error, interval or p-value for "

@@ -106,7 +106,7 @@ class Fit:
 
     def rests_on_one_cluster(self, weights: Array | None = None) -> Mask:
         """Whether one cluster alone determines part of each contrast (q × p), or by default of each coefficient."""
-        return self.inference.rests_on_one_cluster(np.eye(len(self.beta)) if weights is None else weights)
+        return self.inference.rests_on_one_cluster(weights)
 
     @property
     def covariance(self) -> Array:
@@ -130,9 +130,8 @@ class Fit:
     @cached_property
     def coefficients(self) -> pd.DataFrame:
         """The coefficient table, on the log scale. A level with no events has a row of NaN after the others."""
-        identity, columns = np.eye(len(self.beta)), self.design.coding.columns
-        found = self.estimates()
-        others = (self.inference.standard_errors(identity, method) for method in ("sandwich", "model"))
+        columns, found = self.design.coding.columns, self.estimates()
+        others = (self.inference.standard_errors(method=method) for method in ("sandwich", "model"))
         numbers = np.array([found.estimate, found.se, *others, found.ci_low, found.ci_high, found.p, found.df])
         absent = [Categorical.part(name, level) for name, level in self.design.eventless]
         numbers = np.hstack([numbers, np.full((len(numbers), len(absent)), np.nan)])

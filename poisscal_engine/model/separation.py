@@ -44,11 +44,12 @@ def _unconstrained(panel: Panel) -> Array:
         x = block.x[..., clusters]
         return block.columns.keeping(clusters).cross(x * (block.count[:, clusters] > 0), x) / panel.rows
 
-    first = gram(panel.blocks[0], slice(_FIRST_CLUSTERS))
-    if is_positive(first - _SUSPECT * panel.gram):  # these usually settle it
-        return first[:0]
+    least = _SUSPECT * panel.gram
+    first = gram(panel.blocks[0], slice(_FIRST_CLUSTERS))  # these usually settle it
+    if is_positive(first - least) or is_positive((whole := total(panel.map(gram))) - least):
+        return np.empty((0, panel.width))
     whitening = whitener(panel.gram)
-    shares, directions = np.linalg.eigh(whitening @ total(panel.map(gram)) @ whitening.T)
+    shares, directions = np.linalg.eigh(whitening @ whole @ whitening.T)
     if not len(suspects := directions[:, shares <= _SUSPECT].T @ whitening):
         return suspects
 

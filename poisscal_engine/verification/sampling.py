@@ -33,7 +33,8 @@ def sample_size(fit: Fit, asked: int | None = None) -> tuple[int, int] | None:
 
 def fit_to_sample(fit: Fit, clusters: int, rows: int, progress: Progress) -> Fit:
     """The same model, and the same kind of error, on so many clusters and at most so many rows of each."""
-    spec = msgspec.structs.replace(fit.spec, without_clusters=(), se=fit.se_method)
+    reference = {name: level for name, level in fit.spec.reference.items() if name != fit.spec.cluster}
+    spec = msgspec.structs.replace(fit.spec, without_clusters=(), se=fit.se_method, reference=reference)
     return refit_model(fit.table.iloc[_sampled_rows(fit, clusters, rows)], spec, progress)
 
 
@@ -41,14 +42,21 @@ def quick_clusters(fit: Fit) -> int:
     """A round number of clusters that geepack fits in a few seconds, unless the model needs more."""
     clusters = len(fit.design.clusters)
     quick = float(f"{clusters * SAMPLE_SECONDS / _cost(fit, clusters, len(fit.design.rows)).seconds:.1g}")
-    return min(clusters, max(int(quick), 2 * len(fit.beta), _FEWEST_CLUSTERS))
+    shared = len(fit.beta) - _own_coefficients(fit) * (clusters - 1)
+    return min(clusters, max(int(quick), 2 * shared, _FEWEST_CLUSTERS))
+
+
+def _own_coefficients(fit: Fit) -> bool:
+    """Whether each cluster brings a coefficient, so that a sample has fewer."""
+    return (fit.spec.cluster,) in fit.spec.terms
 
 
 def _cost(fit: Fit, clusters: int, rows: int) -> Cost:
     spec, sizes = fit.spec, np.minimum(np.bincount(fit.design.clusters.codes), rows)
     given = spec.correlation == "fixed" or fit.kappa > 0 or spec.convention == "sas"
     jackknife = fit.se_method == "mancl-derouen"
-    whole = estimate_cost(sizes, len(fit.beta), spec.correlation, fit.correlation_parameters, given, jackknife)
+    width = len(fit.beta) - _own_coefficients(fit) * (len(sizes) - clusters)
+    whole = estimate_cost(sizes, width, spec.correlation, fit.correlation_parameters, given, jackknife)
     return Cost(whole.seconds * clusters / len(sizes), whole.memory * clusters / len(sizes))
 
 

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import psutil
+
 from poisscal_engine.analyses.procedure import Procedure
 from poisscal_engine.model import Fit
 from poisscal_engine.verification.analysis_checks import fits_needed
 from poisscal_engine.verification.recipe import DataFiles
 from poisscal_engine.verification.sampling import geepack_seconds, quick_clusters, sample_size
-from r_crosscheck.cost import base_r_seconds, reading_seconds
+from r_crosscheck.cost import base_r_memory, base_r_seconds, reading_seconds
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ def foresee(
 ) -> Wait:
     """The wait for `verify`: R's reading of the files, its fit, geepack's, and each analysis's check."""
     rows = len(fit.design.rows) if fit else len(analyses[0].study.table) if analyses else 0
+    if fit and base_r_memory(rows, len(fit.beta)) > psutil.virtual_memory().available:
+        return Wait()  # it will be declined at once
     fits = bool(fit) + sum(map(fits_needed, analyses))
     seconds = fits * base_r_seconds(rows, len(fit.beta) if fit else 2)
     if files:

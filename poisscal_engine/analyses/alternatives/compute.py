@@ -86,7 +86,7 @@ def _candidates(fit: Fit) -> dict[str, dict[str, str]]:
     if len(design.clusters) < len(design.rows):
         if spec.correlation != "independence":
             candidates["independence"] = {"correlation": "independence"}
-        elif not weights_vary_within_clusters(design):
+        elif not weights_vary_within_clusters(design) and (spec.cluster,) not in spec.terms:  # which leaves none
             candidates["exchangeable"] = {"correlation": "exchangeable"}
     if (spec.variance, spec.convention) == ("poisson", "geepack") and fit.scale > 1 and not spec.dropout_weights:
         spread = fit.mean @ fit.mean * len(fit.mean) / fit.mean.sum() ** 2

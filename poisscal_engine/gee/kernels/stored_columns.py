@@ -5,12 +5,14 @@ costs about as much as one number does. A stack holds a grid, or a row of one va
 """
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
 from poisscal_engine.core.arrays import Array, Codes, Mask
+from poisscal_engine.gee.kernels.low_rank import Arrowhead, LowRank
 
+_WIDE = 256  # columns, from which it pays not to write out a p × p matrix
 _PART = 1_024  # cells
 _THIN = range(16, 950)  # multiplications for each cell
 
@@ -52,6 +54,8 @@ class Columns:
 
     def combine(self, weights: Array, stack: Array) -> Array:
         """Xw, for a vector of p weights or for each row of a matrix of them."""
+        if isinstance(stack, LowRank):
+            return weights @ stack
         cells = flat(stack)
         if weights.ndim == 1 or not _is_thin(len(weights), cells):
             return weights.dot(cells).reshape(weights.shape[:-1] + stack.shape[1:])
@@ -145,17 +149,23 @@ class Slots(Columns):
 
     def cross(self, left: Array, right: Array) -> Array:
         common, slots = self._split(left)
-        places = self.own[:, None] * self.width + self._stored
-        products = np.einsum("smk,qmk->sqk", slots, right)
-        out = np.bincount(places.ravel(), products.ravel(), self.width**2).reshape(self.width, self.width)
-        out[self.common] = out[:, self.common].T
-        out[np.ix_(self.common, self.common)] = super().cross(common, self._split(right)[0])
-        return out
+        return self._symmetric(super().cross(common, self._split(right)[0]), np.einsum("smk,qmk->sqk", slots, right))
 
     def assemble(self, matrices: Array) -> Array:
-        stored = self._stored.T
-        places = stored[:, :, None] * self.width + stored[:, None]
-        return np.bincount(places.ravel(), matrices.ravel(), self.width**2).reshape(self.width, self.width)
+        edge = len(self.common)
+        return self._symmetric(matrices[:, :edge, :edge].sum(axis=0), matrices[:, edge:].transpose(1, 2, 0))
+
+    def _symmetric(self, corner: Array, rows: Array) -> Array:
+        """p × p, from its common `corner` and each cluster's `rows` for its slots: s × stored columns × k."""
+        if len(self.own) == 1 and self.width >= _WIDE:
+            sums = np.array([np.bincount(self.own[0], row, self.width) for row in rows[0]])
+            sums[:-1, self.common], sums[-1, self.common] = corner, 0
+            return cast(Array, Arrowhead(sums[-1], self.common, sums[:-1]))
+        places = self.own[:, None] * self.width + self._stored
+        out = np.bincount(places.ravel(), rows.ravel(), self.width**2).reshape(self.width, self.width)
+        out[self.common] = out[:, self.common].T
+        out[np.ix_(self.common, self.common)] = corner
+        return out
 
     def times(self, matrix: Array, stack: Array) -> Array:
         rows = matrix.take(self.own[:, None] * self.width + self._stored) * (self.own > 0)[:, None]

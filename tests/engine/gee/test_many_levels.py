@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 import poisscal_engine as pc
 from poisscal_engine.gee import covariance
 from poisscal_engine.gee.effective_clusters import effective_clusters
-from poisscal_engine.gee.kernels import block_layout, condensed
+from poisscal_engine.gee.kernels import block_layout, condensed, stored_columns
 from poisscal_engine.gee.kernels.levels import Levels
 from poisscal_engine.model import build_panel
 from tests.engine.gee.dense import dense_fit
@@ -18,8 +18,10 @@ ROLES = {"count": "y", "cluster": "id", "time": "visit", "exposure": "weeks"}
 TERMS = ["site + x", "x + doctor", "site + doctor + x", "site*x", "site*late"]
 
 
-@pytest.fixture(autouse=True, params=["short clusters", "as if long", "levels", "levels beside slots"])
+@pytest.fixture(autouse=True, params=["short clusters", "as if long", "levels", "levels beside slots", "as if wide"])
 def small_data_in_slots(request, monkeypatch):
+    if request.param == "as if wide":
+        monkeypatch.setattr(stored_columns, "_WIDE", 0)
     if request.param == "as if long":
         monkeypatch.setattr(covariance, "_LONG", 0)
     monkeypatch.setattr(build_panel, "_SPARED_CELLS", 0)
