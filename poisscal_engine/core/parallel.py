@@ -56,7 +56,7 @@ _ONE_BLAS_THREAD = _OneBlasThread()
 
 
 @cache
-def _keep_freed_memory() -> None:
+def keep_freed_memory() -> None:
     """Have glibc keep freed memory, since fetching it again for each block's temporaries slows a large fit by a tenth.
 
     It keeps twice the largest array that it has seen freed. This one is never touched, so it takes no physical memory.
@@ -66,7 +66,7 @@ def _keep_freed_memory() -> None:
 
 def cores_reserved(rows: int) -> AbstractContextManager[None]:
     """Keep the cores, and freed memory, for `map_blocks` throughout some work on this many rows."""
-    _keep_freed_memory()
+    keep_freed_memory()
     return _ONE_BLAS_THREAD if rows >= _FEWEST_ROWS else nullcontext()
 
 

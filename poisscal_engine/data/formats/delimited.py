@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from poisscal_engine.core.errors import DataError
+from poisscal_engine.core.parallel import keep_freed_memory
 from poisscal_engine.core.phrases import quoted
 from poisscal_engine.data.cells import SAMPLE, Cells, Grid, transposed, trimmed
 from poisscal_engine.data.formats.damage import check_density, damaged
@@ -28,6 +29,7 @@ _OPENING = 5  # lines
 
 
 def load(source: Source) -> Grid:
+    keep_freed_memory()
     data, encoding, notices = as_utf8(source)
     head = data[:_BLOCK].decode(errors="ignore")
     if head.count("\0") > len(head) / 100:
@@ -107,6 +109,7 @@ def _quotes_all_text(head: str) -> bool:
 def _split(data: bytes, delimiter: str, width: int, missing: list[str]) -> tuple[list[Cells], dict[int, int]]:
     """The columns, and the number of cells in each row that does not fill them all. Bare `missing` codes become '.'."""
     odd: dict[int, str] = {}
+    quotes = data.rfind(b'"') > data.find(b"\n")  # without any under the first line, blocks are quicker to find
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
         odd[row.number - 1] = row.text
@@ -115,6 +118,7 @@ def _split(data: bytes, delimiter: str, width: int, missing: list[str]) -> tuple
     names = [str(place) for place in range(width)]
     converting = pyarrow.csv.ConvertOptions(
         column_types=dict.fromkeys(names, pa.string()),
+        check_utf8=False,  # as_utf8 has
         null_values=missing,
         strings_can_be_null=bool(missing),
         quoted_strings_can_be_null=False,
@@ -123,7 +127,7 @@ def _split(data: bytes, delimiter: str, width: int, missing: list[str]) -> tuple
     def parsed(*, regular: bool) -> list[Cells]:
         """Threads lose the rows' numbers, so they serve only where no row is to be set aside."""
         reading = pyarrow.csv.ReadOptions(column_names=names, use_threads=regular, block_size=_ARROW_BLOCK)
-        parsing = pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False)
+        parsing = pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=quotes, ignore_empty_lines=False)
         if not regular:
             parsing.invalid_row_handler = set_aside
         return pyarrow.csv.read_csv(pa.BufferReader(data or b"\n"), reading, parsing, converting).columns
