@@ -1,5 +1,6 @@
 """`poisscal fit` as a whole process, beside Rscript with read.csv and geeglm."""
 
+import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -11,7 +12,9 @@ from poisscal_engine.examples import EXAMPLES
 
 
 def process_time(*command: str, budget: float = 4) -> float:
-    return best_time(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL), budget)
+    """Python may keep its bytecode, as it does for an installed program."""
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    return best_time(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=environment), budget)
 
 
 def main() -> None:
