@@ -65,6 +65,11 @@ class _Weighted(NamedTuple):
         out *= self.rows
         return out
 
+    def squares(self, stack: Array) -> Array:
+        """Each grid of a stack, times this, times itself."""
+        sums = np.einsum("qmk,mk->qk", stack, self.rows)
+        return np.einsum("qn,qn,n->q", flat(stack), flat(stack), self.rows.ravel()) - np.square(sums) @ self.pooling
+
 
 @dataclass(frozen=True, eq=False)
 class Weighting:
@@ -122,11 +127,11 @@ class Weighting:
 
 @dataclass(frozen=True, eq=False)
 class AddedColumns:
-    """q columns beside the design. If `averaged`, each is replaced by its mean over the cluster."""
+    """q columns beside the design. If `of_clusters`, their factors have an entry for each cluster instead."""
 
     weighting: Weighting
     products: Sequence[Product]
-    averaged: bool = False
+    of_clusters: bool = False
 
     def scores(self, wanted: Sequence[int] | None = None, given: Sequence[int] = ()) -> Scores:
         """Of the `wanted` columns, by default all, each added alone to the design and the columns `given`."""
@@ -171,7 +176,7 @@ class AddedColumns:
         """The block's e, and then its columns."""
         block = weighted.grids.block
         factors = {id(factor): factor for product in products for factor in product}
-        rows = block.rows.astype(np.intp)
+        rows = block.clusters if self.of_clusters else block.rows.astype(np.intp)
         grids = {key: factor.take(rows, mode="clip") for key, factor in factors.items()}
         stack = np.empty((1 + len(products), *block.rows.shape))
         stack[0] = weighted.grids.residual
@@ -179,8 +184,6 @@ class AddedColumns:
             np.multiply(grids[id(first)], grids[id(others[0])] if others else 1.0, out=out)
             for factor in others[1:]:
                 out *= grids[id(factor)]
-        if self.averaged:
-            stack[1:] = np.einsum("qmk,mk->qk", stack[1:], block.real / block.sizes)[:, None]
         return stack
 
     def _regression(self, products: Sequence[Product]) -> tuple[Array, Array]:
@@ -188,9 +191,7 @@ class AddedColumns:
 
         def sums(weighted: _Weighted) -> Array:
             block, stack = weighted.grids.block, self._stack(weighted, products)
-            pulls = (weighted(column[None])[0] for column in stack)  # one at a time, to stay in the cache
-            pairs = zip(pulls, stack, strict=True)
-            return np.array([np.append(np.vdot(pull, z), block.columns.total(block.x, pull)) for pull, z in pairs])
+            return np.column_stack([weighted.squares(stack), block.columns.totals(weighted(block.x), stack)])
 
         found = total(map_blocks(sums, self.weighting._blocks))
         return found[:, 1:] @ self.weighting._bread, found[1:, 0]

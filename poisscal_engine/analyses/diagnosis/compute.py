@@ -14,7 +14,7 @@ from poisscal_engine.analyses.calibration import resampling
 from poisscal_engine.analyses.calibration.sample import Sample
 from poisscal_engine.analyses.diagnosis.directions import Direction, Fault, directions
 from poisscal_engine.core.arrays import Array, Mask
-from poisscal_engine.core.parallel import cores_reserved
+from poisscal_engine.core.parallel import cores_reserved, map_blocks
 from poisscal_engine.core.progress import Progress, silent
 from poisscal_engine.design.time_at_risk import may_end_at_events
 from poisscal_engine.model import Fit
@@ -130,10 +130,12 @@ def _safe_weighting(fit: Fit, rates: bool, predictors: Sequence[Array]) -> Weigh
     if may_end_at_events(fit.design):
         return replace(weighting, kappa=0.0, tau=0.0)
     codes = fit.design.clusters.codes  # a column that is balanced within every cluster has means of mere rounding
-    predictors = [own for own in predictors if np.abs(np.bincount(codes, own) / np.bincount(codes)).max() > 1e-9]
+    sizes = np.bincount(codes)
+    means = map_blocks(lambda own: np.bincount(codes, own) / sizes, predictors)
+    predictors = [own for own in means if np.abs(own).max() > 1e-9]
     if not weighting.tau or not predictors:
         return weighting
-    p = _tests(AddedColumns(weighting, [(own,) for own in predictors], averaged=True).scores(), fit.spec.level).p
+    p = _tests(AddedColumns(weighting, [(own,) for own in predictors], of_clusters=True).scores(), fit.spec.level).p
     p = p[~np.isnan(p)]
     if (p * len(p) > _POOLING_P).all():
         return weighting

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from poisscal_engine.core.arrays import Array
+from poisscal_engine.core.parallel import map_blocks
 from poisscal_engine.design.design import Design
 from poisscal_engine.design.time_at_risk import may_end_at_events
 from poisscal_engine.design.variables import Categorical, Spline
@@ -44,7 +45,8 @@ class Directions:
 
 def directions(fit: Fit, effect: str | None) -> Directions:
     design, spec = fit.design, fit.spec
-    coded = {name: _coded(design, name) for name in own_predictors(spec, effect)}
+    names = own_predictors(spec, effect)
+    coded = dict(zip(names, map_blocks(lambda name: _coded(design, name), names), strict=True))
     checks = [check for name, own in coded.items() if (check := _shape(design, name, own))]
     rate = _standardised(np.log(fit.rate))
     checks += [Direction("link", (), ((own, own),), (1,)) for own in rate]
