@@ -10,7 +10,8 @@ import numpy as np
 from poisscal_engine.core.arrays import Array, total
 from poisscal_engine.gee.equations import BlockTerms, State
 from poisscal_engine.gee.kernels.condensed import condense
-from poisscal_engine.gee.kernels.leverage import Corrections, correct_by_eigenvalues, correct_by_rows
+from poisscal_engine.gee.kernels.levels import Levels
+from poisscal_engine.gee.kernels.leverage import Corrections, correct_by_eigenvalues, correct_by_levels, correct_by_rows
 from poisscal_engine.gee.kernels.panel import Block
 from poisscal_engine.gee.kernels.stored_columns import Slots
 from poisscal_engine.gee.matrices import column_products, diagonal_like, invert
@@ -103,7 +104,11 @@ class Sandwich:
         def corrected(block: Block) -> Corrections:
             if block in self.long:
                 return correct_by_eigenvalues(block.columns, self.bread, *self.long[block], power)
-            local = self.state.local(block)
+            local, levels = self.state.local(block), block.design
+            if isinstance(levels, Levels) and local.pooling:
+                found = correct_by_levels(levels, self.bread, local.slope, local.pooling, local.residual, power)
+                if found:
+                    return found
             return correct_by_rows(block.columns, self.bread, z := local.z, local.solve(z), local.residual, power)
 
         def work(block: Block) -> tuple[Array, Array, Array, Array]:

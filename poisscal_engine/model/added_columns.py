@@ -65,6 +65,13 @@ class _Weighted(NamedTuple):
         out *= self.rows
         return out
 
+    def with_design(self, stack: Array) -> Array:
+        """Each grid of a stack, times this, times the design: q × p."""
+        block = self.grids.block
+        if block.is_whole:
+            return flat(stack).dot(flat(self(block.x)).T)
+        return np.array([block.total(self(grid[None])[0]) for grid in stack])
+
     def squares(self, stack: Array) -> Array:
         """Each grid of a stack, times this, times itself."""
         sums = np.einsum("qmk,mk->qk", stack, self.rows)
@@ -120,7 +127,8 @@ class Weighting:
     def _bread(self) -> Array:
         def information(weighted: _Weighted) -> Array:
             block = weighted.grids.block
-            return block.columns.cross(weighted(block.x), block.x)
+            sums = block.cluster_totals(weighted.rows)[:, None]
+            return block.gram(weighted.rows) - block.columns.cross(sums * weighted.pooling, sums)
 
         return invert(total(map_blocks(information, self._blocks)))
 
@@ -157,7 +165,7 @@ class AddedColumns:
             third += 2 * tau**2 * np.vecdot(together * together, together)
             lost = np.zeros(q)
             for place in range(q if corrected else 0):
-                slopes = np.einsum("pmk,mk->pk", block.x, pulls[place])
+                slopes = block.cluster_totals(pulls[place])
                 lost[place] = np.vdot(block.columns.times(weighting._bread, slopes), slopes)
             squares = psi * psi
             by_cluster = psi, squares, squares * squares, information, information * information
@@ -190,8 +198,8 @@ class AddedColumns:
         """The coefficients of e and of each column on the design, (1 + q) × p; and each column's information."""
 
         def sums(weighted: _Weighted) -> Array:
-            block, stack = weighted.grids.block, self._stack(weighted, products)
-            return np.column_stack([weighted.squares(stack), block.columns.totals(weighted(block.x), stack)])
+            stack = self._stack(weighted, products)
+            return np.column_stack([weighted.squares(stack), weighted.with_design(stack)])
 
         found = total(map_blocks(sums, self.weighting._blocks))
         return found[:, 1:] @ self.weighting._bread, found[1:, 0]
@@ -199,7 +207,7 @@ class AddedColumns:
     def _left(self, weighted: _Weighted, products: Sequence[Product], on_design: Array) -> Array:
         """The block's stack, less its regression on the design."""
         block, stack = weighted.grids.block, self._stack(weighted, products)
-        stack -= block.columns.combine(on_design, block.x)
+        stack -= block.combine(on_design)
         return stack
 
     def _on_given(self, products: Sequence[Product], on_design: Array, sizes: Array, q: int) -> Array:

@@ -165,7 +165,7 @@ class GroupSums:
     def explained(self) -> Array:
         """The diagonal of J(Σwμxx′)⁻¹J′ (G), which equals M if a group's indicator is a combination of predictors."""
         grids = self.residuals._grids
-        gram = total(map_blocks(lambda own: own.block.columns.cross(own.block.x * own.predicted, own.block.x), grids))
+        gram = total(map_blocks(lambda own: own.block.gram(own.predicted), grids))
         return np.einsum("gp,gp->g", self._jacobian @ invert(gram), self._jacobian)
 
     def sign_flipped(self, signs: Array, order: Codes, shape: Array, *, leverage: bool) -> Array:
@@ -207,7 +207,7 @@ class GroupSums:
 
         def totals(own: _Grids) -> Array:
             codes = self.codes.take(own.block.rows).astype(np.intp)
-            return own.block.columns.group_totals(own.block.x, own.predicted, codes, self.groups)
+            return own.block.group_totals(own.predicted, codes, self.groups)
 
         return total(map_blocks(totals, self.residuals._grids)).T
 
@@ -224,7 +224,7 @@ class GroupSums:
 
         def halfway(own: _Grids, sums: _Sum) -> Array:
             columns, score = own.block.columns, scores[own.place]
-            change = own.predicted * np.einsum("pmk,pk->mk", own.block.x, columns.times(sandwich.bread, score))
+            change = own.predicted * own.block.combine_each(columns.times(sandwich.bread, score))
             return (plain(own, sums) + sums(own.residual + change) - columns.combine(response, score)) / 2
 
         return halfway

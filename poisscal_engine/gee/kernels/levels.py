@@ -48,6 +48,11 @@ class Levels:
             out += part
         return out
 
+    def combine_each(self, weights: Array) -> Array:
+        """Xᵢwᵢ, with a column of p weights for each cluster."""
+        own = weights[self.columns, np.arange(weights.shape[1])]
+        return np.einsum("cmk,ck->mk", self.grids, weights[self.common]) + np.einsum("tmk,tmk->mk", own, self.values)
+
     def total(self, grid: Array) -> Array:
         """X′v."""
         (out,) = self._by_level(self.values, grid[None])
@@ -59,6 +64,22 @@ class Levels:
         (out,) = self._by_level_and_cluster((self.values * grid)[None])
         out[self.common] = np.einsum("cmk,mk->ck", self.grids, grid)
         return out
+
+    def group_totals(self, grid: Array, codes: Codes, groups: int) -> Array:
+        """X′v within each group of cells, p × groups."""
+        places, cells = (self.columns * groups + codes).ravel(), (self.values * grid).ravel()
+        out = np.bincount(places, cells, self.width * groups).reshape(self.width, groups)
+        out[self.common] = WHOLE.group_totals(self.grids, grid, codes, groups)
+        return out
+
+    def row_squares(self, matrix: Array) -> Array:
+        """x′Mx for each cell, where M is symmetric."""
+        image = WHOLE.combine(matrix[np.ix_(self.common, self.common)], self.grids)
+        out = np.zeros(self.grids.shape[1:])
+        for columns, values in zip(self.columns, self.values, strict=True):
+            image += matrix[self.common].take(columns, axis=1) * (2 * values)
+            out += values * np.einsum("tmk,tmk->mk", matrix[columns, self.columns], self.values)
+        return out + np.einsum("cmk,cmk->mk", image, self.grids)
 
     def gram(self, weight: Array) -> Array:
         """X′WX, for a grid of weights."""

@@ -4,9 +4,12 @@ Each `correct_` function returns those (s × k, for s stored columns), the lever
 direction of β in which a cluster's leverage is 1. The inverse is then a generalised one, which leaves those out.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from poisscal_engine.core.arrays import Array
+from poisscal_engine.gee.kernels.levels import Levels
 from poisscal_engine.gee.kernels.panel import BLOCK_CELLS
 from poisscal_engine.gee.kernels.stored_columns import Columns, each_cluster
 from poisscal_engine.gee.matrices import square_root
@@ -24,7 +27,14 @@ def correct_by_rows(columns: Columns, bread: Array, z: Array, solved: Array, r: 
     leverage, u = np.einsum("pmk,pmk->k", spread, solved), np.einsum("pmk,mk->pk", solved, r)
     high = leverage > _SERIES_LEVERAGE
     if not high.all():
-        u += _series(spread, solved, u * ~high, power)
+        hat = np.einsum("pak,pbk->abk", spread, solved) if len(r) <= min(_SHORT, len(u)) else None
+
+        def times_hat(term: Array) -> Array:
+            if hat is None:
+                return np.einsum("pmk,pk->mk", spread, np.einsum("pmk,mk->pk", solved, term))
+            return np.einsum("abk,bk->ak", hat, term)
+
+        u += np.einsum("pmk,mk->pk", solved, _series(np.einsum("pmk,pk->mk", spread, u * ~high), times_hat, power))
     directions = [bread[:0]]
     clusters, batch = np.flatnonzero(high), max(1, BLOCK_CELLS // len(u) ** 2)
     for some in (clusters[start : start + batch] for start in range(0, len(clusters), batch)):
@@ -32,6 +42,25 @@ def correct_by_rows(columns: Columns, bread: Array, z: Array, solved: Array, r: 
         u[:, some], _, found = correct_by_eigenvalues(columns.keeping(some), bread, information, u[:, some], power)
         directions.append(found)
     return u, leverage, np.vstack(directions)
+
+
+def correct_by_levels(
+    levels: Levels, bread: Array, slope: Array, pooling: tuple[float, Array | float], r: Array, power: float
+) -> Corrections | None:
+    """The same where Z = slope·X and R⁻¹ = precision·(I − share·11′), by sums by level. None if a leverage is high."""
+    (precision, share), sums = pooling, levels.cluster_totals(slope)
+    squares = np.einsum("mk,mk->k", levels.row_squares(bread), slope * slope)
+    leverage = precision * (squares - share * np.einsum("pk,pk->k", bread @ sums, sums))
+    if leverage.max() > _SERIES_LEVERAGE:
+        return None
+
+    def scores(residual: Array) -> Array:
+        return levels.cluster_totals(precision * slope * (residual - share * residual.sum(axis=0)))
+
+    def times_hat(term: Array) -> Array:
+        return slope * levels.combine_each(bread @ scores(term))
+
+    return scores(r + _series(times_hat(r), times_hat, power)), leverage, bread[:0]
 
 
 def correct_by_eigenvalues(columns: Columns, bread: Array, h: Array, u: Array, power: float) -> Corrections:
@@ -47,22 +76,18 @@ def correct_by_eigenvalues(columns: Columns, bread: Array, h: Array, u: Array, p
     return u, np.sum(stored * h, axis=(1, 2)), found
 
 
-def _series(spread: Array, solved: Array, u: Array, power: float) -> Array:
-    """(I − HᵢB)^power·Uᵢ − Uᵢ by the binomial series, which needs only products with each cluster's rows.
+def _series(first: Array, times_hat: Callable[[Array], Array], power: float) -> Array:
+    """(I − P)^power·r − r by the binomial series, where P = ZᵢBZᵢ′R⁻¹ is the hat matrix and `first` is Pr.
 
-    `spread` is BZᵢ′ and `solved` is Zᵢ′R⁻¹. Terms are summed as values for the rows, where they have no units.
+    Terms are summed as values for the rows, where they have no units.
     """
-    hat = np.einsum("pak,pbk->abk", spread, solved) if spread.shape[1] <= min(_SHORT, len(u)) else None
-    term = np.einsum("pmk,pk->mk", spread, u) * -power
+    term = first * -power
     result, negligible = term.copy(), 1e-26 * np.vdot(term, term)
     for order in range(2, 100):
-        if hat is None:
-            term = np.einsum("pmk,pk->mk", spread, np.einsum("pmk,mk->pk", solved, term))
-        else:
-            term = np.einsum("abk,bk->ak", hat, term)
+        term = times_hat(term)
         if power != -1:
             term *= (order - 1 - power) / order
         result += term
         if np.vdot(term, term) <= negligible:
             break
-    return np.einsum("pmk,mk->pk", solved, result)
+    return result

@@ -47,6 +47,11 @@ class Block:
         return self.design.width if isinstance(self.design, Levels) else len(self.design)
 
     @property
+    def is_whole(self) -> bool:
+        """Whether every column is written out, zeros and all."""
+        return self.columns is WHOLE and not isinstance(self.design, Levels)
+
+    @property
     def real(self) -> Mask:
         """The cells that are not padding."""
         return np.arange(len(self.count))[:, None] < self.sizes
@@ -88,6 +93,12 @@ class Block:
             return self.design.combine(weights)
         return self.columns.combine(weights, self.x)
 
+    def combine_each(self, weights: Array) -> Array:
+        """Xᵢwᵢ, with the weights of its stored columns for each cluster."""
+        if isinstance(self.design, Levels):
+            return self.design.combine_each(weights)
+        return np.einsum("pmk,pk->mk", self.x, weights)
+
     def total(self, grid: Array) -> Array:
         """X′v."""
         return self.design.total(grid) if isinstance(self.design, Levels) else self.columns.total(self.x, grid)
@@ -98,11 +109,17 @@ class Block:
             return self.design.cluster_totals(grid)
         return np.einsum("pmk,mk->pk", self.x, grid)
 
-    def gram(self) -> Array:
-        """X′X."""
+    def group_totals(self, grid: Array, codes: Codes, groups: int) -> Array:
+        """X′v within each group of cells, p × groups."""
         if isinstance(self.design, Levels):
-            return self.design.gram(np.ones(self.count.shape))
-        return self.columns.cross(self.x, self.x)
+            return self.design.group_totals(grid, codes, groups)
+        return self.columns.group_totals(self.x, grid, codes, groups)
+
+    def gram(self, weight: Array | None = None) -> Array:
+        """X′WX, for a grid of weights; by default X′X."""
+        if isinstance(self.design, Levels):
+            return self.design.gram(np.ones(self.count.shape) if weight is None else weight)
+        return self.columns.cross(self.x if weight is None else self.x * weight, self.x)
 
 
 @dataclass(frozen=True, eq=False)

@@ -68,10 +68,6 @@ class Columns:
         """X′v."""
         return flat(stack).dot(grid.ravel())
 
-    def totals(self, stack: Array, grids: Array) -> Array:
-        """X′v for each of q grids, q × p."""
-        return flat(grids).dot(flat(stack).T)
-
     def group_totals(self, stack: Array, grid: Array, codes: Codes, groups: int) -> Array:
         """X′v within each group of cells, p × groups."""
         return np.array([np.bincount(codes.ravel(), (column * grid).ravel(), groups) for column in stack])
@@ -143,9 +139,6 @@ class Slots(Columns):
         out = np.bincount(self.own.ravel(), np.einsum("smk,mk->sk", slots, grid).ravel(), self.width)
         out[self.common] = super().total(common, grid)
         return out
-
-    def totals(self, stack: Array, grids: Array) -> Array:
-        return np.array([self.total(stack, grid) for grid in grids])
 
     def group_totals(self, stack: Array, grid: Array, codes: Codes, groups: int) -> Array:
         common, slots = self._split(stack)
