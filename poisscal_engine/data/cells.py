@@ -1,7 +1,7 @@
 """What a format's reader hands on, and the operations on text cells that the later stages share."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any, Literal, TypeAlias
@@ -66,6 +66,11 @@ def series_cells(texts: pd.Index | pd.Categorical) -> Cells:
 
 def transposed(rows: Sequence[Sequence[str]]) -> list[Cells]:
     return [text_cells(column) for column in zip_longest(*rows, fillvalue="")]
+
+
+def first_texts(cells: Cells, most: int) -> Iterator[str | None]:
+    """One at a time, since the first often settles a question."""
+    return (cells[row].as_py() for row in range(min(most, len(cells))))
 
 
 def characters(chunk: pa.StringArray) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:

@@ -1,5 +1,6 @@
 """Decide what a column of text cells holds, and ask where it could be read in two ways."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -21,6 +22,7 @@ from poisscal_engine.data.suppression import Suppression, find_suppression
 _FEW_LEVELS = 12  # up to this many values such as '10 mg' are taken for categories
 _MOST_CODES = 30  # that one answer offers to treat as missing
 _SHORTENED = r"[1-9](?:[.,]\d{1,5})?E\+1[1-9]"  # as Excel saves a number of 12 digits or more
+_DOTTED = re.compile(months.DOTTED).fullmatch
 _NO_VALUE = r"(?i:na|nan|n/a|#n/a|null|<na>)"
 _NO_ID = rf"{_NO_VALUE}|(?i:missing|unknown)|[-–—?]+"
 
@@ -165,6 +167,8 @@ class TextColumn:
     def _dotted_months(self, cells: Cells) -> Typed | None:
         """Months written 09.2021, which would pass for decimal numbers."""
         top = cells[:SAMPLE].drop_null()
+        if not any(_DOTTED(text) for text in top[: len(top) // 10 + 1].to_pylist()):  # spares compiling the pattern
+            return None
         if matches(top, months.DOTTED).sum() < 0.9 * len(top):
             return None
         codes, levels = distinct(cells)
@@ -217,8 +221,7 @@ class TextColumn:
     def _text(self, codes: Codes, levels: Cells) -> Typed:
         levels = normalised(levels, "NFC")
         answer = self.options.case.get(self.name)
-        groups, folded = distinct(_folded(levels))
-        if answer != "keep" and len(folded) < len(levels) and len(folded) < len(pc.unique(levels)):
+        if answer != "keep" and (groups := _alike(levels)) is not None:
             by_use = np.lexsort((-np.bincount(codes + 1)[1:], groups))
             usual = levels.take(by_use[np.searchsorted(groups[by_use], groups)])
             if answer is None:
@@ -341,8 +344,13 @@ def _by_row(values: dates.Dates, codes: Codes) -> dates.Dates:
     return np.append(values.astype("datetime64[us]"), np.datetime64("NaT", "us"))[codes]
 
 
-def _folded(levels: Cells) -> Cells:
-    return pc.replace_substring_regex(pc.utf8_rtrim(pc.utf8_lower(normalised(levels, "NFKC")), "."), r"\s\s+", " ")
+def _alike(levels: Cells) -> Codes | None:
+    """A code for each level, shared by those that differ only by case, spacing or a full stop; None if none do."""
+    folded = pc.replace_substring_regex(pc.utf8_rtrim(pc.utf8_lower(normalised(levels, "NFKC")), "."), r"\s\s+", " ")
+    if folded.equals(levels) or pc.ascii_upper(folded).equals(levels):  # as ids are, which would be slow to look up
+        return None
+    groups, texts = distinct(folded)
+    return groups if len(texts) < len(levels) and len(texts) < len(pc.unique(levels)) else None
 
 
 def _shortened(cells: Cells) -> bool:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from poisscal_engine.core.arrays import Mask
-from poisscal_engine.data.cells import SAMPLE, Cells, characters, every, matches
+from poisscal_engine.data.cells import SAMPLE, Cells, characters, every, first_texts, matches
 from poisscal_engine.data.source import Decimal
 
 MARKS: tuple[Decimal, ...] = (".", ",")
@@ -83,7 +83,7 @@ def all_match(cells: Cells, form: str) -> bool:
 
 
 def _opens_with(cells: Cells, form: str) -> bool:
-    return all(text is None or re.fullmatch(form, text, re.ASCII) for text in cells[:_FIRST].to_pylist())
+    return all(text is None or re.fullmatch(form, text, re.ASCII) for text in first_texts(cells, _FIRST))
 
 
 def parse(cells: Cells, mark: Decimal) -> NDArray[np.float64] | NDArray[np.int64]:
