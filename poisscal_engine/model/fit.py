@@ -201,6 +201,12 @@ class Fit:
         """The chosen clusters' rows of `deletions`, the whole of which may be large."""
         return self._steps(self.inference.sandwich.deletions.scores, clusters)
 
+    def influences_on(self, weights: Array, *, deleted: bool) -> Array:
+        """K × q: the `influences`, or the `deletions`, times each of q contrasts, without the whole of those."""
+        sandwich = self.inference.sandwich
+        scores = sandwich.deletions.scores if deleted else sandwich.scores
+        return self.state.panel.mapped(weights @ self.inference.transform.T @ sandwich.bread, scores)
+
     def _steps(self, scores: list[Array], clusters: Codes | None = None) -> Array:
         return self.state.panel.mapped(self.inference.transform.T @ self.inference.sandwich.bread, scores, clusters)
 

@@ -102,7 +102,7 @@ def _compare(
     weights = _weights(contrasts)
     own, theirs = fit.contrasts(weights), other.contrasts(weights)
     difference = (theirs["estimate"] - own["estimate"]).to_numpy()
-    influences = [(one.deletions if fit.corrected else one.influences) @ weights.T for one in (fit, other)]
+    influences = [one.influences_on(weights, deleted=fit.corrected) for one in (fit, other)]
     error = np.maximum(np.linalg.norm(influences[0] - influences[1], axis=0), 1e-6 * own["se"].to_numpy())
     p = np.minimum(1, 2 * special.stdtr(own["df"].to_numpy(), -np.abs(difference) / error) * len(contrasts))
     enough = np.maximum(np.minimum(own["se"], theirs["se"]), _LEAST_SHARE * own["estimate"].abs()).to_numpy()
