@@ -30,15 +30,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     output.check_paths(args, [args.project, args.data])
     output.start_r(args)
-    from poisscal_engine.project import open_project
+    from poisscal_engine.cli.run_outputs import write_outputs
     from poisscal_engine.project.rerun import rerun
+    from poisscal_engine.report.run_exports import open_with_exports
 
-    project = open_project(args.project)
+    project = open_with_exports(args.project)
+    names = _names(project, args.analysis)
     if args.data:
         from poisscal_engine.cli.run_newer import run_newer
 
-        return run_newer(args, project, _names(project, args.analysis))
-    reruns = list(rerun(project, _names(project, args.analysis), verify=lambda outcome: outcome))
+        return run_newer(args, project, names)
+    reruns = list(rerun(project, names, verify=lambda outcome: outcome))
     if reruns[0].refusal and not any(one.stored or one.result for one in reruns):
         raise reruns[0].refusal
     with results_first.terminal(args) as show:
@@ -47,8 +49,7 @@ def run(args: argparse.Namespace) -> int:
         complaints = _complaints(project, reruns)
         for complaint in complaints:
             print(f"poisscal: {complaint}", file=sys.stderr)
-        results_first.write_reports(args, partial(_report, args, project, reruns))
-        results_first.write_json(args, partial(_json, project, reruns))
+        write_outputs(args, project, names, partial(_report, args, project, reruns), partial(_json, project, reruns))
     return DISAGREED if complaints else 0
 
 

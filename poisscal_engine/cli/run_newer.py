@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Sequence
 
 from poisscal_engine.cli import DISAGREED, output, results_first
+from poisscal_engine.cli.run_outputs import write_outputs
 from poisscal_engine.core.errors import PoisscalError
 from poisscal_engine.core.phrases import quoted
 from poisscal_engine.document.blocks import Document, Section
@@ -38,6 +39,5 @@ def run_newer(args: argparse.Namespace, earlier: Project, names: Sequence[str]) 
         reruns = results_first.each_verified(args, project, reruns, show)
         results = [one.result for one in reruns if one.result]
         added = {"project": {"analyses": [one.to_json() for one in reruns]}, "newer_file": update.to_json()}
-        results_first.write_reports(args, report)
-        results_first.write_json(args, lambda: results[0].record.results | added)
+        write_outputs(args, project, names, report, lambda: results[0].record.results | added)
     return DISAGREED if project.trail.alerts or any(result.verdict == "differs" for result in results) else 0

@@ -65,9 +65,14 @@ class Entry(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     previous: str
     hash: str = ""
 
+    @property
+    def event(self) -> tuple[str, ...]:
+        """What it records, wherever it stands in a chain."""
+        return self.time, self.user, self.action, self.detail, self.subject
+
     def digest(self) -> str:
         """What `hash` should be. Each field is preceded by its length, so no text can move between fields."""
-        fields = (self.time, self.user, self.action, self.detail, self.subject, self.previous)
+        fields = (*self.event, self.previous)
         return sha256(b"".join(b"%d:%b" % (len(field), field) for field in map(str.encode, fields)))
 
 
@@ -98,7 +103,11 @@ class Trail:
     def add(self, action: Action, detail: str, subject: str = "") -> "Trail":
         """The trail with one more entry, by the present user at the present time."""
         detail = detail.encode(errors="replace").decode()  # a file's name may hold bytes that are not text
-        entry = Entry(now(), operator(), action, detail, subject, self.head)
+        return self.followed_by(Entry(now(), operator(), action, detail, subject, self.head))
+
+    def followed_by(self, entry: Entry) -> "Trail":
+        """The trail with an entry that was made elsewhere linked to its end."""
+        entry = msgspec.structs.replace(entry, previous=self.head)
         return Trail((*self.entries, msgspec.structs.replace(entry, hash=entry.digest())))
 
     def faults(self) -> list[str]:

@@ -12,7 +12,8 @@ from poisscal_engine.core.errors import Cancelled, PoisscalError
 from poisscal_engine.core.file_origins import note_confirmed
 from poisscal_engine.core.phrases import quoted
 from poisscal_engine.core.progress import Progress
-from poisscal_engine.project import EXTENSION, Project, open_project, save_project
+from poisscal_engine.project import EXTENSION, Project, save_project
+from poisscal_engine.report.run_exports import open_with_exports
 from poisscal_gui import files, settings
 from poisscal_gui.jobs import Jobs
 from poisscal_gui.records.recovery import Recovery
@@ -58,7 +59,7 @@ class ProjectFiles(QObject):
         """Read and check a project. After a refusal the work in hand is as it was."""
 
         def work(progress: Progress) -> tuple[Stamp, Project]:
-            return _stamp(path), open_project(path, progress)
+            return _stamp(path), open_with_exports(path, progress)
 
         def opened(value: tuple[Stamp, Project]) -> None:
             stamp, project = value

@@ -4,6 +4,7 @@ Months written 10.2021 were decimals, those written Oct-21 were in alphabetical 
 """
 
 import json
+import shutil
 from pathlib import Path
 
 from poisscal_engine.cli import main
@@ -11,8 +12,8 @@ from poisscal_engine.cli import main
 SAVED = Path(__file__).with_name("format-1-readings.poisscal")
 
 
-def test_each_analysis_reproduces_or_says_what_differs(capsys):
-    assert main(["run", str(SAVED), "--no-verify", "--json=-"]) == 3
+def test_each_analysis_reproduces_or_says_what_differs(capsys, tmp_path):
+    assert main(["run", str(shutil.copy(SAVED, tmp_path)), "--no-verify", "--json=-"]) == 3
     found = {one["name"]: one for one in json.loads(capsys.readouterr().out)["project"]["analyses"]}
     assert found["Analysis 1"]["reproduced"]
     assert found["ids"]["refusal"]["code"] == "codes_or_numbers"

@@ -4,6 +4,8 @@ Its data are simulated: patients in sites, with dropout and Czech labels in Wind
 """
 
 import json
+import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -16,7 +18,8 @@ SAVED = Path(__file__).with_name("format-1-unasked.poisscal")
 
 
 def reruns(path, capsys):
-    assert main(["run", str(path), "--no-verify", "--json=-"]) == 0
+    with tempfile.TemporaryDirectory() as folder:  # the export is recorded beside the project
+        assert main(["run", shutil.copy(path, folder), "--no-verify", "--json=-"]) == 0
     return {one["name"]: one for one in json.loads(capsys.readouterr().out)["project"]["analyses"]}
 
 

@@ -7,8 +7,11 @@ from msgspec.structs import replace
 
 from poisscal_engine.analyses.specification import AnalysisSpec
 from poisscal_engine.cli import main
+from poisscal_engine.data import Source
 from poisscal_engine.pipeline.json_output import encode_json
 from poisscal_engine.project import Project, StoredResult, open_project, save_project
+from poisscal_engine.project.audit import sha256
+from poisscal_engine.report.run_exports import open_with_exports
 
 FORMAT_1 = Path(__file__).with_name("format-1.poisscal")
 
@@ -92,7 +95,7 @@ def test_a_project_in_format_1_opens_whole_and_is_reproduced(run, tmp_path):
     project = open_project(path)
     assert (len(project.sources), len({type(step) for step in project.steps})) == (3, 11)
     save_project(project, path)
-    for file in (FORMAT_1, path):
+    for file in (shutil.copy(FORMAT_1, tmp_path / "untouched.poisscal"), path):
         status, results, errors = run("run", file, "--no-verify", "--json", "-")
         assert (status, errors) == (0, "")
         found = [(one["reproduced"], one["stored_verdict"]) for one in results["project"]["analyses"]]
@@ -108,3 +111,54 @@ def test_a_command_saves_over_its_own_project_but_not_over_later_work(run, sourc
     before = path.read_bytes()
     status, _, errors = run(*command)
     assert (status, path.read_bytes()) == (2, before) and "Choose another name" in errors
+
+
+@pytest.fixture
+def saved(source, spec, tmp_path):
+    save_project(Project.of([source], (), spec), path := tmp_path / "study.poisscal")
+    return path
+
+
+def exports_of(project):
+    return [entry for entry in project.trail.entries if entry.action == "export"]
+
+
+def test_each_export_enters_the_trail_once_and_the_project_is_not_written_to(run, saved, source, tmp_path):
+    before, report, results = saved.read_bytes(), tmp_path / "report.txt", tmp_path / "results.json"
+    (newer := tmp_path / "newer.csv").write_bytes(source.data)
+    assert run("run", saved, "--no-verify")[0] == 0 and not list(tmp_path.glob("*.exports"))
+    assert run("run", saved, "--no-verify", "--report", report, "--name-clusters")[0] == 0
+    assert run("run", saved, "--no-verify", "--data", newer, "--json", results)[0] == 0
+    assert saved.read_bytes() == before
+
+    project = open_with_exports(saved)
+    details = {entry.subject: entry.detail for entry in exports_of(project)}
+    assert len(details) == 2 and not project.trail.faults()
+    assert "naming clusters, as “report.txt”" in details[sha256(report.read_bytes())]
+    assert "on “newer.csv”" in details[sha256(results.read_bytes())]
+    run("run", saved, "--no-verify", "--report", report)
+    assert "results.json" in report.read_text("utf-8")
+    save_project(open_with_exports(saved), saved)
+    assert len(exports_of(open_project(saved))) == len(exports_of(open_with_exports(saved))) == 3
+
+
+def test_another_project_of_the_same_name_does_not_take_the_exports(run, saved, source, spec):
+    run("run", saved, "--no-verify", "--json=-")
+    assert len(exports_of(open_with_exports(saved))) == 1
+    save_project(Project.of([Source("other.csv", source.data)], (), spec), saved)
+    assert not exports_of(open_with_exports(saved))
+
+
+@pytest.mark.parametrize("edit", [(b"Exported", b"Imported"), (b"{", b"")])
+def test_an_altered_record_of_an_export_exits_3(run, saved, tmp_path, edit):
+    run("run", saved, "--no-verify", "--json=-")
+    (record,) = tmp_path.glob("*.exports/*.json")
+    record.write_bytes(record.read_bytes().replace(*edit))
+    status, _, errors = run("run", saved, "--no-verify")
+    assert status == 3 and f"{record.name}”, has been altered" in errors
+
+
+def test_an_export_that_cannot_be_recorded_is_written_with_a_warning(run, saved, tmp_path):
+    (tmp_path / "study.poisscal.exports").write_text("someone's file")
+    status, _, errors = run("run", saved, "--no-verify", "--report", tmp_path / "report.txt")
+    assert status == 0 and "not in the audit trail" in errors and (tmp_path / "report.txt").exists()
