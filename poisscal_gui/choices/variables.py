@@ -151,7 +151,7 @@ class Variables(QWidget):
         return "categories" if term[0] in self._model.categorical else ""
 
     def _list_columns(self) -> None:
-        words, used = self.search.text().casefold(), set(self._model.columns)
+        words, used = self.search.text().casefold(), {*self._model.columns, self._model.intervention}
         names = [name for name in self._columns if words in name.casefold()]
         cut = f"Search: {len(names):,} columns, {MOST_LISTED:,} listed"
         self.search.setPlaceholderText(cut if len(names) > MOST_LISTED else "Search columns")

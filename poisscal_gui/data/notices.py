@@ -39,7 +39,8 @@ class NoticeList(QScrollArea):
         self._shown = cards
         body = QWidget()
         rest = [label(f"{len(cards) - _MOST:,} more follow once these are settled.", "muted")] * (len(cards) > _MOST)
-        body.setLayout(column(*(self._card(*card) for card in cards[:_MOST]), *rest, spacing=4))
+        self._cards = [*(self._card(*card) for card in cards[:_MOST]), *rest]
+        body.setLayout(column(*self._cards, spacing=4))
         if old := self.takeWidget():
             old.deleteLater()  # one of its buttons may be in mid-click
         self.setWidget(body)
@@ -57,12 +58,20 @@ class NoticeList(QScrollArea):
         super().resizeEvent(event)
         self.updateGeometry()
 
+    def _dismiss(self, card: QFrame) -> None:
+        """Until the notices change."""
+        card.hide()
+        self.setVisible(not all(each.isHidden() for each in self._cards))
+        self.updateGeometry()
+
     def _card(self, role: str, notice: Notice) -> QFrame:
         card = styled(QFrame(), role)
         text = label(f"{_MARKS[role]}  {notice.message}")
         answers = [button(remedy.label, partial(self.remedy_chosen.emit, remedy)) for remedy in notice.remedies]
         if role == "note":
-            layout = row(text, *answers, margin=6)
+            dismiss = button("×", partial(self._dismiss, card), "Hide this note. Reports still include it.", "link")
+            dismiss.setAccessibleName("Dismiss the note")
+            layout = row(text, *answers, dismiss, margin=6)
             layout.setStretch(0, 1)
             card.setLayout(layout)
         else:

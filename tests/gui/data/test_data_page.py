@@ -210,3 +210,12 @@ def test_an_answer_that_is_a_step_is_given_on_the_page(user, opened):
     user.menu("undo")
     user.wait()
     assert cells(page, "y")[1] == "<5"
+
+
+def test_a_note_about_the_file_can_be_dismissed(opened, user):
+    page = opened("Falls by ward\n\n" + SUBJECTS)
+    assert page.notices.isVisible()
+    user.press("×", page.notices)
+    user.pages.turn_to("results")
+    user.pages.turn_to("data")
+    assert not page.notices.isVisible()
