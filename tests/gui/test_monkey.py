@@ -29,6 +29,7 @@ from poisscal_gui.choices.questions import QUESTIONS
 from poisscal_gui.choices.roles import ROLES
 from poisscal_gui.choices.variables import SUBJECTS
 from poisscal_gui.menus import PAGES
+from poisscal_gui.records.update import UpdateDialog
 
 MOVES = 400
 OPTIONS = [
@@ -154,6 +155,9 @@ def test_no_exception_and_no_result_of_another_specification(user, qtbot, monkey
     for move in rng.choices(list(moves), list(moves.values()), k=MOVES):
         watcher.seen["moves while busy"] += user.window.jobs.busy()
         move()
+        watcher.seen["question", user.workspace.question.currentText()] += 1
+        watcher.seen["page", user.pages.current] += 1
+        watcher.seen["newer files"] += bool(user.window.findChild(UpdateDialog))
         if isinstance(prompt := QApplication.activeModalWidget(), QMessageBox):
             user.press(rng.choice(["Don't save", "Don't save", "Cancel"]), prompt)
         pause = rng.choices([0, 15, 80, None], [30, 30, 36, 4])[0]
@@ -161,4 +165,6 @@ def test_no_exception_and_no_result_of_another_specification(user, qtbot, monkey
     user.wait()
     assert not any(view.stale for key, view in user.pages.views.items() if key == user.pages.current)
     assert min(watcher.seen[kind] for kind in ("results", "calibrations", "verdicts")) > 0
+    assert all(watcher.seen["question", title] for title in QUESTIONS)
+    assert all(watcher.seen["page", key] for key in PAGES) and watcher.seen["newer files"]
     assert watcher.seen["moves while busy"] > MOVES / 10
