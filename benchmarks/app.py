@@ -55,17 +55,25 @@ def wait(condition: Callable[[], object]) -> float:
 
 
 def settled(window: "MainWindow") -> bool:
+    if not window.loaded:
+        return False
     space = window.workspace
     drawing = any(view.drawing for view in space.pages.views.values())
     return not (window.jobs.busy() or space.live.fitting or space.live.verifying or drawing)
 
 
+def timed(window: "MainWindow", action: Callable[[], object]) -> tuple[float, float]:
+    """The time until all the work that an action starts is done, and the longest stall of the event loop meanwhile."""
+    from PySide6.QtCore import QTimer
+
+    began = time.perf_counter()
+    QTimer.singleShot(0, action)
+    stall = wait(lambda: time.perf_counter() - began > 0.02 and settled(window))
+    return time.perf_counter() - began, stall
+
+
 def edit_to_table(window: "MainWindow") -> list[float]:
     """From a change of the example's working correlation to its new table, painted."""
-    from poisscal_engine.examples import EPILEPSY
-
-    window.open_example(EPILEPSY)
-    wait(lambda: settled(window))
     view, times = window.workspace.pages.views["results"], []
     for structure in ("independence", "ar1", "exchangeable") * 4:
         began = time.perf_counter()
@@ -79,8 +87,6 @@ def edit_to_table(window: "MainWindow") -> list[float]:
 
 def stalls(window: "MainWindow", folder: Path) -> dict[str, tuple[float, float]]:
     """For each action on a million rows, the time that it takes and the longest stall of the event loop."""
-    from PySide6.QtCore import QTimer
-
     from poisscal_gui import settings
     from poisscal_gui.records import ExportDialog
 
@@ -98,7 +104,6 @@ def stalls(window: "MainWindow", folder: Path) -> dict[str, tuple[float, float]]
         return lambda: space.edits.change(part, changes, "Change")
 
     def export() -> None:
-        space.export()
         for dialog in window.findChildren(ExportDialog):
             dialog.export_button.click()
 
@@ -111,14 +116,10 @@ def stalls(window: "MainWindow", folder: Path) -> dict[str, tuple[float, float]]
         "show the rows": lambda: space.pages.turn_to("data"),
         "undo": space.history.undo,
         "verify 2,000 clusters": lambda: space.live.verify(2_000),
+        "open the Export dialog": space.export,
         "export a PDF": export,
     }
-    found = {}
-    for name, action in actions.items():
-        began = time.perf_counter()
-        QTimer.singleShot(0, action)
-        stall = wait(lambda began=began: time.perf_counter() - began > 0.02 and settled(window))  # type: ignore[misc]
-        found[name] = time.perf_counter() - began, stall
+    found = {f"A million rows: {name}": timed(window, action) for name, action in actions.items()}
     assert (folder / "large report.pdf").exists(), "the export that was timed wrote nothing"
     return found
 
@@ -132,6 +133,7 @@ def main() -> None:
 
         from PySide6.QtWidgets import QApplication
 
+        from poisscal_engine.examples import EPILEPSY
         from poisscal_gui.responsive import keep_responsive
         from poisscal_gui.window import MainWindow
 
@@ -140,15 +142,18 @@ def main() -> None:
         window = MainWindow()
         window.resize(1366, 768)
         window.show()
-        wait(lambda: window.loaded and settled(window))
+        first = {
+            "Load the engine and build the workspace": timed(window, lambda: None),
+            "Example: open, fit and verify": timed(window, lambda: window.open_example(EPILEPSY)),
+        }
         edits, large = edit_to_table(window), stalls(window, Path(folder))
         window.leave()
     print(f"| The app, on Qt's {app.platformName()} platform | Time | Longest stall |\n|---|---|---|")
     print(f"| Start to window | {seconds(first_paint)} | |")
     print(f"| Example: change to new table, median | {seconds(statistics.median(edits))} | |")
     print(f"| Example: change to new table, slowest of {len(edits)} | {seconds(max(edits))} | |")
-    for name, (taken, stall) in large.items():
-        print(f"| A million rows: {name} | {seconds(taken)} | {seconds(stall)} |")
+    for name, (taken, stall) in (first | large).items():
+        print(f"| {name} | {seconds(taken)} | {seconds(stall)} |")
 
 
 if __name__ == "__main__":

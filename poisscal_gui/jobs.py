@@ -11,7 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from poisscal_engine.core.errors import Cancelled, PoisscalError
 from poisscal_engine.core.progress import Progress
@@ -19,6 +19,7 @@ from poisscal_engine.core.progress import Progress
 T = TypeVar("T")
 
 PROGRESS_INTERVAL = 0.1  # seconds between messages to the window
+HEAD_START = 0.1  # the most seconds that a job waits for the window
 
 # Threads are kept for reuse, not only for speed: pyarrow's allocator crashes once the thread that loaded it has ended.
 _THREADS = ThreadPoolExecutor(32, "job")
@@ -52,6 +53,9 @@ class Jobs(QObject):
         super().__init__(parent)
         self._current: dict[str, _Job] = {}
         self._running: dict[str, Future[None]] = {}
+        self._window_free = threading.Event()
+        self._next_turn = QTimer(self, singleShot=True, interval=1)
+        self._next_turn.timeout.connect(self._free)
         self._reported.connect(self._report, Qt.ConnectionType.QueuedConnection)
         self._ended.connect(self._end, Qt.ConnectionType.QueuedConnection)
 
@@ -116,9 +120,16 @@ class Jobs(QObject):
         return job
 
     def _launch(self, job: _Job) -> None:
+        """The work waits for the window to finish what it is doing, which sharing the interpreter would slow."""
+        self._window_free.clear()
+        self._next_turn.start()
         self._running[job.lane] = _THREADS.submit(self._run, job)
 
+    def _free(self) -> None:
+        self._window_free.set()
+
     def _run(self, job: _Job) -> None:
+        self._window_free.wait(HEAD_START)
         last = 0.0
 
         def progress(message: str) -> None:

@@ -15,7 +15,6 @@ from poisscal_gui.data import DataPage
 from poisscal_gui.document import DocumentView
 from poisscal_gui.document.presenter import Presenter
 from poisscal_gui.history import History
-from poisscal_gui.jobs import Jobs
 from poisscal_gui.live import Live
 from poisscal_gui.menus import PAGES
 from poisscal_gui.records import AuditView
@@ -32,14 +31,14 @@ class Pages(QFrame):
 
     turned = Signal()
 
-    def __init__(self, history: History, live: Live, comparing: Comparing, jobs: Jobs, *corner: QWidget) -> None:
+    def __init__(self, history: History, live: Live, comparing: Comparing, data: DataPage, *corner: QWidget) -> None:
         super().__init__()
         self._history, self._live, self._comparing = history, live, comparing
         self._subject: object = None
         self._question: Question | None = None
         self._data_shown: object = None
         self._model_shown: object = None
-        self.data, self.audit = DataPage(jobs), AuditView()
+        self.data, self.audit = data, AuditView()
         self.views = {key: DocumentView() for key in ("results", "calibration", "verification", "compare")}
         self._presenters = {key: Presenter() for key in self.views}
         self.tabs = described(

@@ -1,8 +1,9 @@
 """The one window. It needs only Qt to show its start page; the engine and the workspace load behind it."""
 
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -40,6 +41,7 @@ LIBRARIES = (
     "poisscal_engine.report.compose",
     "poisscal_gui.commands",
 )
+DRAWING = "poisscal_engine.render.drawing"  # not needed to open a file, and slow enough to hold up the first results
 ABOUT = """\
 Poisson GEE for clustered counts, with calibration checks and verification against R's geepack.
 
@@ -188,23 +190,34 @@ class MainWindow(QMainWindow):
             return
         self._waiting = then
         if not self.jobs.busy(LOAD):  # after a failure, each request tries again and so shows the cause
-            self.jobs.start(LOAD, _load, self._loaded, message="Starting…", cancellable=False)
+            self._start_up(_load, self._build())
 
-    def _loaded(self, _nothing: None) -> None:
+    def _start_up(self, work: Callable[[Progress], None], steps: Iterator[None]) -> None:
+        """Do `work` off the window's thread, and then each of the `steps` on it, in a turn of the event loop each."""
+
+        def step(_nothing: None) -> None:
+            for _ in islice(steps, 1):
+                self._start_up(lambda _: None, steps)
+
+        self.jobs.start(LOAD, work, step, message="Starting…", cancellable=False)
+
+    def _build(self) -> Iterator[None]:
         from poisscal_engine.verification import warm_up
         from poisscal_gui.commands import Commands
         from poisscal_gui.opening import Opening
         from poisscal_gui.workspace import Workspace
 
         self.workspace = Workspace(self.jobs)
+        self._stack.addWidget(self.workspace)
+        yield from self.workspace.build()
         self.opening = Opening(self, self.jobs, self.workspace)
         self._commands = Commands(self.menus, self.workspace, self.opening)
-        self._stack.addWidget(self.workspace)
         self.loaded = True
         for signal in (self.workspace.changed, self.opening.files.changed):
             signal.connect(self._show)
         self.workspace.exported.connect(lambda export: self.status.show_written(Path(export.path)))
         self.jobs.start("start-r", lambda _: warm_up(settings.load().r_home), lambda _: None)
+        self.jobs.start("load-drawing", lambda _: importlib.import_module(DRAWING), lambda _: None)
         self._waiting()
         self.opening.offer_recovery()
 

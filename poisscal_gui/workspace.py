@@ -20,11 +20,12 @@ from poisscal_engine.project import Export, Project
 from poisscal_gui import files, settings, states
 from poisscal_gui.choices import questions
 from poisscal_gui.choices.fields import ANOTHER_FILE, ITS_READING, ComboBox, Context
+from poisscal_gui.choices.form import Form
 from poisscal_gui.choices.likely import likely_prediction
 from poisscal_gui.choices.panel import ChoicesPanel
 from poisscal_gui.choices.questions import Question
 from poisscal_gui.comparing import Comparing
-from poisscal_gui.data import FILE_FILTER, open_source, preview
+from poisscal_gui.data import FILE_FILTER, DataPage, open_source, preview
 from poisscal_gui.edits import Edits
 from poisscal_gui.history import History
 from poisscal_gui.jobs import Jobs
@@ -60,15 +61,22 @@ class Workspace(QSplitter):
         self._section_to_show = ""
         self._columns: tuple[int, Any] = 0, {}
 
+    def build(self) -> Iterator[None]:
+        """Make the widgets, pausing often so that the window goes on answering. Nothing else works until it ends."""
         self.analyses = described(ComboBox(), "Analysis", "The analysis in view.", "guide#compare-models")
         self.question = described(ComboBox(), "Question", "What this analysis asks.", "guide#choose-a-question")
         duplicate = button("Duplicate", self.edits.duplicate, "Copy this analysis, to change and compare (Ctrl+D).")
         self.verifying = Verifying(self.live)
+        yield
         self.choices = ChoicesPanel(self.verifying)
+        yield
+        data = DataPage(self._jobs)
+        yield
         self.badge = Badge()
         self.export_button = button("Export report…", self.export, "PDF, Word, Excel or HTML (Ctrl+E).", "primary")
         self.export_button.setProperty("topic", "guide#export-a-report")
-        self.pages = Pages(self.history, self.live, self.comparing, jobs, self.badge, self.export_button)
+        self.pages = Pages(self.history, self.live, self.comparing, data, self.badge, self.export_button)
+        yield
         top = row(self.analyses, self.question, duplicate, spacing=6)
         top.setStretch(0, 4)
         top.setStretch(1, 5)
@@ -76,11 +84,21 @@ class Workspace(QSplitter):
         left = QWidget()
         left.setLayout(column(top, rule(), self.choices, spacing=0))
         self.addWidget(left)
+        yield
         self.addWidget(self.pages)
         self.setStretchFactor(1, 1)
         self.setSizes([CHOICES_WIDTH, 2 * CHOICES_WIDTH])
         self.restoreState(QByteArray(settings.load().splitter))
+        for form in self.choices.findChildren(Form):
+            yield
+            for field in form.fields.values():
+                field.widget.ensurePolished()
+        for part in (self.choices, self.pages):
+            yield
+            part.ensurePolished()
+        self._connect()
 
+    def _connect(self) -> None:
         self.analyses.picked.connect(self.history.view)
         self.badge.clicked.connect(lambda: self.pages.turn_to("verification"))
         self.choices.edited.connect(self._edit)

@@ -1,7 +1,7 @@
 """A form of controls, each made from what a field of a record of options declares."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from PySide6.QtCore import Signal
@@ -43,12 +43,16 @@ class Form(QWidget):
 
     def __init__(self, part: str, fields: Sequence[Declared]) -> None:
         super().__init__()
-        self.part = part
-        self.fields = {field.name: control(field) for field in fields}
+        self.part, self._declared = part, fields
         self._layout = QFormLayout(self, horizontalSpacing=8, verticalSpacing=6)
         self._layout.setContentsMargins(0, 0, 0, 0)
         self._layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        for field in self.fields.values():
+
+    @cached_property
+    def fields(self) -> dict[str, Field]:
+        """The controls, which are made when first wanted. Made with the form, they would be restyled at each move."""
+        fields = {field.name: control(field) for field in self._declared}
+        for field in fields.values():
             field.changed.connect(partial(self._changed, field.name, field.title))
             if isinstance(field, Check):
                 self._layout.addRow(field.widget)
@@ -57,6 +61,7 @@ class Form(QWidget):
             title.setFixedWidth(LABEL_WIDTH)
             title.setToolTip(field.widget.toolTip())
             self._layout.addRow(title, field.widget)
+        return fields
 
     def show_options(self, context: Context) -> int:
         """Show the options that apply, and return how many of them are set. With none to show, the form hides."""

@@ -95,7 +95,8 @@ def _measure(description: str) -> Measure:
     """Widths by adding up those of characters, which is quick and errs on the wide side."""
     font = QFont()
     font.fromString(description)
-    advance = cache(QFontMetricsF(_tabular(font)).horizontalAdvance)
+    metrics = QFontMetricsF(_tabular(font))
+    advance = cache(lambda char: metrics.horizontalAdvance(char))  # wrapping Qt's own method loads its signatures
     return lambda text: sum(map(advance, text))
 
 
