@@ -120,7 +120,7 @@ def _frame(
         depth = max(len(side) * _row_height(plot, names), 48)
     else:
         depth = min(max(0.44 * width, 150), deepest)
-        side = [(value, [text]) for value, text in down.ticks(depth, lambda _: 2.3 * LEADING)]
+        side = [(value, [text]) for value, text in down.ticks(depth, lambda _: (1.4 if down.log else 2.3) * LEADING)]
     side_title = lines_of(axis_title(down_axis), depth + 2 * LEADING) if not names else []
     side_width = max(
         (label_width(line) for lines in names or [lines for _, lines in side] for line in lines), default=0

@@ -26,6 +26,7 @@ class Scale:
     end: float
     log: bool = False
     dates: bool = False
+    whole: bool = False  # whether every value is a whole number, so that ticks should be too
 
     def fraction(self, values: Values) -> Array:
         """How far along the axis each value lies. On a log scale, zero and less lie infinitely far down."""
@@ -47,7 +48,8 @@ class Scale:
 
     def _number_choices(self) -> Iterator[list[Tick]]:
         for values in self._log_choices() if self.log else _even_choices(self.start, self.end):
-            yield list(zip(values, _labels(values, even=not self.log), strict=True))
+            if not self.whole or all(value == round(value) for value in values):
+                yield list(zip(values, _labels(values, even=not self.log), strict=True))
 
     def _log_choices(self) -> Iterator[list[float]]:
         low, high = 10.0**self.start, 10.0**self.end
@@ -69,7 +71,8 @@ def spanning(values: Array, log: bool, dates: bool = False) -> Scale:
     margin = _MARGIN * (high - low)
     if high - low <= 1e-9 * max(abs(low), abs(high), 1e-3):
         margin = 0.3 if log else 3.0 if dates else 0.1 * abs(high) if abs(high) > 1e-9 else 1.0
-    return Scale(low - margin, high + margin, log, dates)
+    whole = not log and high - low >= 1 and bool((shown == shown.round()).all())
+    return Scale(low - margin, high + margin, log, dates, whole)
 
 
 def within_reach(values: Array, core: Array, log: bool) -> Array:

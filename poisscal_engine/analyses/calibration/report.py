@@ -108,12 +108,12 @@ def _plot(calibration: Calibration) -> Figure:
     axis += f" {calibration.unit.label}" if calibration.by_rate else ""
     interval = f", with its {level_text(calibration.spec.level)} interval{allowing(calibration)}"
     caption = (
-        f"A point for each group{interval if calibration.groups['ratio_low'].notna().any() else ''}. Beyond 1 there "
+        f"A point for each group{interval if calibration.groups['ratio_low'].notna().any() else ''}. Above 1 there "
         "were more events than expected."
     )
-    return Figure(
-        f"Observed ÷ expected events, by {by}", ratio_plot(axis, in_unit(calibration), calibration.groups), caption
-    )
+    per = calibration.unit.exposure if calibration.by_rate else None
+    plot = ratio_plot(axis, in_unit(calibration), calibration.groups, per=per)
+    return Figure(f"Observed ÷ expected events, by {by}", plot, caption)
 
 
 def methods_sentences(calibration: Calibration) -> str:

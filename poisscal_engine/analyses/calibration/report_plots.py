@@ -29,13 +29,16 @@ def group_names(grouping: Grouping) -> list[str]:
     return names
 
 
-def ratio_plot(by: str, grouping: Grouping, groups: pd.DataFrame, series: Sequence[str] = ()) -> Plot:
+def ratio_plot(
+    by: str, grouping: Grouping, groups: pd.DataFrame, series: Sequence[str] = (), per: float | None = None
+) -> Plot:
     """Numbers and dates run along the bottom, and names down the side.
 
     `groups` has a row for each group. With `series` it has any rows, each with its group in `band` and its series in
-    `level`.
+    `level`. Groups of predicted rates, shown `per` so much exposure, stand at their own rate; others, mid-range.
     """
-    names, place = group_names(grouping), grouping.on_axis((grouping.low + grouping.high) / 2)
+    middle = grouping.on_axis((grouping.low + grouping.high) / 2)
+    names, place = group_names(grouping), middle if per is None else groups["predicted_rate"].to_numpy() * per
     down = bool(np.isnan(place).any())
     if down:
         place = np.arange(len(names), dtype=float)

@@ -168,7 +168,8 @@ class Report(Procedure[Diagnosis]):
         if finding.columns:
             plot = ratio_plot(by, found.along, found.table, series)
         else:
-            plot = ratio_plot(f"{by.capitalize()} {unit.label}", found.along.scaled(unit.exposure), found.table)
+            axis, per = f"{by.capitalize()} {unit.label}", unit.exposure
+            plot = ratio_plot(axis, found.along.scaled(per), found.table, per=per)
         caption = (
             f"If the model were right, the points would scatter about 1, most of their {level_text(fit.spec.level)} "
             "intervals crossing it. Above 1 there were more events than expected."

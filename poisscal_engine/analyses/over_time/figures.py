@@ -28,7 +28,7 @@ def rates_figure(fit: Fit, found: OverTime, periods: Periods, unit: Unit) -> Fig
     rows = {name: groups == name for name in dict.fromkeys(groups)}
     panels = len(rows) > (1 if found.change else _MOST_LINES)
     x, shift = _time_axis(fit, found.times, named=not panels)
-    y = Axis(f"{measure.title} {unit.label}", includes=_floor(periods))
+    y = Axis(f"{measure.title} {unit.label}", includes=(0.0,))
     starts = _starts(fit, found, periods, rows)
 
     def layers(name: str, series: int = 0, label: str = "") -> tuple[Layer, ...]:
@@ -110,12 +110,6 @@ def _time_axis(fit: Fit, times: Times, *, named: bool) -> tuple[Axis, float]:
     if named and len(times.places) <= _MOST_NAMED_TIMES:
         return Axis(name, categories=tuple(map(str, times.values))), -1.0
     return Axis(f"{name}, numbered in order"), 0.0
-
-
-def _floor(periods: Periods) -> tuple[float, ...]:
-    """Zero is shown unless that would flatten the plot."""
-    rates = periods.table["observed"] / periods.table["exposure"]
-    return (0.0,) if rates.min() < 0.5 * rates.max() else ()
 
 
 def _starts(fit: Fit, found: OverTime, periods: Periods, rows: Mapping[str, Mask]) -> dict[str, Array]:

@@ -105,6 +105,12 @@ def test_numbered_groups_stay_along_the_bottom_with_fewer_names():
     assert [label.x for label in names] == pytest.approx(layout.page_x([int(label.text) - 1 for label in names]))
 
 
+@pytest.mark.parametrize(("visits", "ticks"), [([0, 1, 4], ["0", "1", "2", "3", "4"]), ([0, 1], ["0", "1"])])
+def test_whole_numbers_get_whole_ticks(visits, ticks):
+    (layout,) = lay_out(Plot(Axis(""), Axis(""), (Points(visits, visits),)), 450, 600)
+    assert [label.text for label in layout.labels if label.y > layout.bottom] == ticks
+
+
 def test_zero_on_a_log_scale_is_marked_at_the_edge():
     picture = drawing.picture(Plot(Axis("x"), Axis("y", log=True), (Points([1, 2, 3], [4, 0, 9]),)), 450, 200, LIGHT)
     assert picture.spots[1].text == "x: 2.000\ny: 0"
