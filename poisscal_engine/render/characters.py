@@ -42,6 +42,11 @@ def printable(node: T) -> T:
     return with_text(node, _printable)
 
 
+def unbroken(node: T) -> T:
+    """Any part of a document, with no place for a line to break inside 'p < 0.0001'."""
+    return with_text(node, lambda text: re.sub(r"\bp ([<=]) (?=\d)", "p\u00a0\\1\u00a0", text))
+
+
 def with_text(node: Any, change: Callable[[str], str], skipping: tuple[str, ...] = _NOT_PRINTED) -> Any:
     """`node` with `change` applied to its text, outside the fields `skipping`. What is unchanged stays itself."""
     if isinstance(node, str):

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
 
-from poisscal_engine.document.blocks import Block, Cell, Column, Facts, Number, SignOff, Table
+from poisscal_engine.document.blocks import Block, Cell, Column, Facts, Number, Paragraph, Section, SignOff, Table
 from poisscal_engine.document.formatting import cell_text
 
 Measure = Callable[[str], float]
@@ -126,14 +126,23 @@ def continued(title: str, notes: tuple[str, ...], parts: int) -> list[tuple[str,
 
 
 def introduced(blocks: Sequence[Block]) -> Iterator[tuple[Block, bool]]:
-    """Each block, and whether what follows has no title of its own and so belongs on the same page."""
+    """Each block, and whether what follows cannot stand alone and so belongs on the same page."""
     for block, following in zip_longest(blocks, blocks[1:]):
-        yield block, isinstance(following, SignOff | Facts) or (isinstance(following, Table) and not following.title)
+        match following:
+            case SignOff() | Facts() | Table(title="") | Section(title="References") | Paragraph(style="note"):
+                yield block, True
+            case _:
+                yield block, False
 
 
 def facts_table(facts: Facts) -> Table:
     """Facts as a table with no headings."""
     return Table("", (Column(""), Column("")), tuple((fact.label, fact.value) for fact in facts.items))
+
+
+def is_paired(facts: Facts) -> bool:
+    """Whether an appendix sets the list in two columns: it is long, and its values are short."""
+    return len(facts.items) > 5 and all(len(cell_text(one.value)) < 60 for one in facts.items)
 
 
 def has_headings(table: Table) -> bool:

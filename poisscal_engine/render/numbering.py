@@ -2,23 +2,38 @@
 
 from dataclasses import replace
 from itertools import count
+from typing import TypeGuard
 
 from poisscal_engine.document.blocks import Block, Document, Figure, Section, Table
-from poisscal_engine.document.walk import changed
 from poisscal_engine.render.grid import has_headings
 
 
 def numbered(document: Document) -> Document:
-    """'Table 1. Rate ratios'. One with no title stands under a heading that says what it is."""
+    """'Table 1. Rate ratios'. One with no title takes its section's."""
     numbers = {"Table": count(1), "Figure": count(1)}
 
-    def titled(block: Block) -> Block:
-        if isinstance(block, Figure) or (isinstance(block, Table) and has_headings(block)):
-            kind = type(block).__name__
-            return replace(block, title=". ".join(filter(None, [f"{kind} {next(numbers[kind])}", block.title])))
-        return block
+    def within(section: Section) -> Section:
+        return replace(section, blocks=tuple(one for block in section.blocks for one in titled(block, section.title)))
 
-    return replace(document, sections=tuple(changed(section, titled) for section in document.sections))
+    def titled(block: Block, heading: str) -> tuple[Block, ...]:
+        if isinstance(block, Section):
+            return (within(block),) if _needs_heading(block) else within(block).blocks
+        if _takes_number(block):
+            kind = type(block).__name__
+            return (replace(block, title=f"{kind} {next(numbers[kind])}. {block.title or heading}"),)
+        return (block,)
+
+    return replace(document, sections=tuple(map(within, document.sections)))
+
+
+def _needs_heading(subsection: Section) -> bool:
+    """Not if it is one table or figure, or opens with one whose title would repeat the heading."""
+    first, *rest = subsection.blocks or (subsection,)
+    return not _takes_number(first) or bool(first.title and rest)
+
+
+def _takes_number(block: Block) -> TypeGuard[Table | Figure]:
+    return isinstance(block, Figure) or (isinstance(block, Table) and has_headings(block))
 
 
 def lettered(document: Document) -> Document:

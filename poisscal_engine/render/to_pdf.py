@@ -21,7 +21,6 @@ from poisscal_engine.document.blocks import (
     SignOff,
     Table,
 )
-from poisscal_engine.document.formatting import cell_text
 from poisscal_engine.render.colours import LIGHT, SIGNS, Tone, notice_tone
 from poisscal_engine.render.drawing import WIDTH, unlettered
 from poisscal_engine.render.fonts import MISSING_NOTE, fonts_for
@@ -35,6 +34,7 @@ from poisscal_engine.render.grid import (
     facts_table,
     has_headings,
     introduced,
+    is_paired,
     panels,
     sign_off_table,
 )
@@ -92,7 +92,7 @@ def _items(block: Block, level: int, sticky: bool = False, small: bool = False) 
         case Table():
             yield from _table(block, small)
         case Facts():
-            paired = small and len(block.items) > 5 and all(len(cell_text(one.value)) < 60 for one in block.items)
+            paired = small and is_paired(block)
             yield from (item | {"paired": paired} for item in _table(facts_table(block), small))
         case Paragraph():
             yield {"kind": block.style, "text": block.text, "sticky": sticky}

@@ -8,6 +8,7 @@ import io
 import re
 from collections.abc import Iterable
 from html import escape
+from itertools import zip_longest
 from typing import assert_never
 
 import docx
@@ -42,14 +43,16 @@ from poisscal_engine.render.grid import (
     facts_table,
     has_headings,
     introduced,
+    is_paired,
     panels,
     sign_off_table,
     strips,
 )
 
-_DIGIT = 0.556 * 8.5  # points, in Arial at the size of tables
+_DIGIT = 0.556 * 8  # points, in Arial at the size of tables
 _GAP = 9.0
 _DPI = 220
+_NO_MARGINS = {f"dist{side}": "0" for side in "TBLR"}  # or LibreOffice pushes a figure into the page's margin
 _RUNS = re.compile(f"([{RIGHT_TO_LEFT}](?:[^A-Za-z“”\n]*[{RIGHT_TO_LEFT}])?)")
 
 # name: size, bold, muted, space before, space after, kept with what follows
@@ -57,18 +60,19 @@ _STYLES = {
     "Normal": (9.5, False, False, 0, 6, False),
     "Title": (18, True, False, 0, 6, True),
     "Subtitle": (9.5, False, True, 0, 4, False),
-    "Heading 1": (13, True, False, 14, 6, True),
-    "Heading 2": (11.5, True, False, 14, 5, True),
-    "Heading 3": (10, True, False, 10, 4, True),
-    "Caption": (9.5, True, False, 10, 4, True),
+    "Heading 1": (12, True, False, 11, 4, True),
+    "Heading 2": (10.5, True, False, 9, 4, True),
+    "Heading 3": (10, True, False, 8, 4, True),
+    "Caption": (9, True, False, 6, 3, True),
     "Footer": (8, False, True, 0, 0, False),
+    "Appendix Text": (8.5, False, False, 0, 5, False),
     "Lead": (10, False, False, 0, 6, False),
     "Code": (8.5, False, False, 2, 8, False),
-    "Note": (8.5, False, True, 4, 4, False),
+    "Note": (8, False, True, 3, 4, False),
     "Verdict": (10.5, True, False, 0, 2, False),
-    "Table Text": (8.5, False, False, 0, 0, False),
-    "Table Label": (8.5, False, True, 0, 0, False),
-    "Table Heading": (8.5, True, False, 0, 0, True),
+    "Table Text": (8, False, False, 0, 0, False),
+    "Table Label": (8, False, True, 0, 0, False),
+    "Table Heading": (8, True, False, 0, 0, True),
     "Table End": (5, False, False, 0, 0, False),
 }
 
@@ -78,7 +82,7 @@ def render_document(document: Document) -> bytes:
     writer = _Writer(document)
     writer.add(_paragraph(document.title, "Title"), _paragraph(document.subtitle, "Subtitle"))
     for section in document.sections:
-        writer.figure_scale = SMALL_FIGURE if section.appendix else 1.0
+        writer.in_appendix = section.appendix
         writer.block(section, 1, new_page=section is next(iter(document.appendices), None))
     file = io.BytesIO()
     writer.file.save(file)
@@ -88,7 +92,7 @@ def render_document(document: Document) -> bytes:
 class _Writer:
     def __init__(self, document: Document) -> None:
         self.file = docx.Document()
-        self.figure_scale = 1.0
+        self.in_appendix = False  # where text and figures are smaller
         about = self.file.core_properties
         about.title, about.author, about.comments = document.title[:255], "", ""
         about.created = about.modified = datetime.datetime.now(datetime.UTC)
@@ -106,6 +110,7 @@ class _Writer:
         self.file.element.body.sectPr.getprevious().extend(_parsed("".join(rows)))
 
     def block(self, block: Block, level: int, sticky: bool = False, new_page: bool = False) -> None:
+        prose = "AppendixText" if self.in_appendix else "Normal"
         match block:
             case Section():
                 self.add(_paragraph(block.title, f"Heading{min(level, 3)}", "<w:pageBreakBefore/>" * new_page))
@@ -114,16 +119,18 @@ class _Writer:
             case Table():
                 self._table(block)
             case Facts():
-                self._table(facts_table(block))
+                self._table(_in_two_columns(block) if self.in_appendix and is_paired(block) else facts_table(block))
             case Paragraph():
-                style = {"body": "Normal", "lead": "Lead", "code": "Code", "note": "Note"}[block.style]
-                self.add(_paragraph(block.text, style, "<w:keepNext/>" * sticky))
+                lead = prose if self.in_appendix else "Lead"
+                style = {"body": prose, "lead": lead, "code": "Code", "note": "Note"}[block.style]
+                self.add(_paragraph(block.text, style, "<w:keepNext/><w:keepLines/>" * sticky))
             case Banner():
-                detail = _paragraph(block.detail, "Normal", '<w:spacing w:after="0"/>') if block.detail else ""
+                detail = _paragraph(block.detail, prose, '<w:spacing w:after="0"/>') if block.detail else ""
                 self.add(_callout(block.tone, _paragraph(block.headline, "Verdict") + detail))
             case Notice():
                 runs = _runs(f"{block.level.capitalize()}. ", "<w:b/>") + _runs(block.message)
-                self.add(_callout(notice_tone(block), f'<w:p><w:pPr><w:spacing w:after="0"/></w:pPr>{runs}</w:p>'))
+                layout = f'<w:pPr><w:pStyle w:val="{prose}"/><w:spacing w:after="0"/></w:pPr>'
+                self.add(_callout(notice_tone(block), f"<w:p>{layout}{runs}</w:p>"))
             case Figure():
                 self._figure(block)
             case SignOff():
@@ -138,7 +145,7 @@ class _Writer:
         for panel, (title, notes) in zip(parts, continued(table.title, table.notes, len(parts)), strict=True):
             self.add(_paragraph(title, "Caption") if title else "")
             self._add_table(*_grid(panel, has_headings(table), noted=bool(notes)))
-            self.add(*(_paragraph(note, "Note") for note in notes), _END)
+            self.add("".join(_paragraph(note, "Note") for note in notes) or _END)
 
     def _figure(self, figure: Figure) -> None:
         drawn = images(figure.plot, "png", PAGE, _DPI)
@@ -147,7 +154,9 @@ class _Writer:
             holder = self.file.add_paragraph()
             holder.paragraph_format.keep_with_next = bool(notes)
             holder.paragraph_format.space_after = Pt(0)
-            holder.add_run().add_picture(io.BytesIO(image.content), Pt(image.width * self.figure_scale))
+            width = image.width * (SMALL_FIGURE if self.in_appendix else 1)
+            holder.add_run().add_picture(io.BytesIO(image.content), Pt(width))
+            next(holder._p.iter(qn("wp:inline"))).attrib.update(_NO_MARGINS)
             next(holder._p.iter(qn("wp:docPr"))).set("descr", figure.caption)
             self.add(*(_paragraph(note, "Note") for note in notes))
 
@@ -178,6 +187,13 @@ class _Writer:
         line = page.footer.paragraphs[0]
         line.paragraph_format.tab_stops.add_tab_stop(Pt(WIDTH), WD_TAB_ALIGNMENT.RIGHT)
         line._p.extend(_parsed(f"{_runs(footer)}<w:r><w:tab/></w:r>{_runs('Page ')}{number}{_runs(' of ')}{total}"))
+
+
+def _in_two_columns(facts: Facts) -> Table:
+    """The second half of the list beside the first."""
+    table, half = facts_table(facts), -(-len(facts.items) // 2)
+    pairs = zip_longest(table.rows[:half], table.rows[half:], fillvalue=("", ""))
+    return Table("", table.columns * 2, tuple(left + right for left, right in pairs))
 
 
 def _parsed(xml: str) -> list:
@@ -246,9 +262,9 @@ def _grid(panel: Panel, headed: bool, writing_room: float = 0, noted: bool = Fal
                 look = f'<w:tcBorders>{_rules(["bottom"], eighths=4)}</w:tcBorders><w:vAlign w:val="bottom"/>'
                 cells.append(_cell(width + _GAP, _paragraph(strip.column.title, "TableHeading", layout), look))
             else:
-                style = "TableText" if headed or index else "TableLabel"
+                style = "TableText" if headed or index % 2 else "TableLabel"
                 cells.append(_cell(width + _GAP, _paragraph(strip.texts[row], style, layout)))
         kind = "<w:tblHeader/>" if row < 0 else f'<w:trHeight w:val="{_twips(writing_room)}"/>' * bool(writing_room)
         rows.append(f"<w:tr><w:trPr><w:cantSplit/>{kind}</w:trPr>{''.join(cells)}</w:tr>")
     sides = ("top", "left", "bottom", "right", "insideH", "insideV") if writing_room else ("top", "bottom") * headed
-    return _frame([width + _GAP for _, width in panel], _rules(sides), (_GAP / 2 - 1, 2)), rows
+    return _frame([width + _GAP for _, width in panel], _rules(sides), (_GAP / 2 - 1, 1.2)), rows

@@ -53,7 +53,7 @@ def _verification_table(key: str, block: Block) -> Block | None:
 
 
 def said_once(sections: Iterable[Section], earlier: Iterable[Block]) -> Iterator[Section]:
-    """Without any verdict, notice, paragraph or long note that `earlier` or a section before holds."""
+    """Without any verdict, notice, paragraph, figure or long note that `earlier` or a section before holds."""
     said: set[object] = set()
 
     def is_new(key: object) -> bool:
@@ -65,8 +65,12 @@ def said_once(sections: Iterable[Section], earlier: Iterable[Block]) -> Iterator
         match block:
             case Notice():
                 return block if is_new(block.message.partition(OFFERS)[0]) else None
-            case Banner() | Paragraph():
+            case Banner():
                 return block if is_new(block) else None
+            case Paragraph():
+                return block if is_new(block.text) else None
+            case Figure():
+                return block if is_new((block.title, *_marks(block))) else None
             case Table():
                 return replace(block, notes=tuple(n for n in block.notes if len(n) < _LONG_NOTE or is_new(n)))
         return block
@@ -74,6 +78,14 @@ def said_once(sections: Iterable[Section], earlier: Iterable[Block]) -> Iterator
     for block in blocks_in(earlier):
         unsaid(block)
     return (kept for section in sections if (kept := changed(section, unsaid)).blocks)
+
+
+def _marks(figure: Figure) -> Iterator[str]:
+    """What a figure draws, to the digits at which two can be told apart."""
+    for layer in (*figure.plot.layers, *(layer for panel in figure.plot.panels for layer in panel.layers)):
+        for name in ("x", "y", "low", "high"):
+            if (values := getattr(layer, name, None)) is not None:
+                yield " ".join(f"{value:.6g}" for value in values)
 
 
 def without_facts(section: Section, labels: Iterable[str]) -> Section:

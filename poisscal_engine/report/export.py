@@ -11,7 +11,7 @@ from poisscal_engine.core.files import PathLike, atomic_write, write_bytes
 from poisscal_engine.core.phrases import quoted
 from poisscal_engine.document.blocks import Document, Figure
 from poisscal_engine.document.paper_style import in_paper_style
-from poisscal_engine.render.characters import printable
+from poisscal_engine.render.characters import printable, unbroken
 from poisscal_engine.render.numbering import lettered, numbered
 
 if TYPE_CHECKING:
@@ -40,7 +40,11 @@ def write_report(document: Document, path: PathLike) -> None:
     if extension != ".xlsx":  # where each number keeps a cell of its own
         document = replace(document, sections=tuple(in_paper_style(s, document.paper_style) for s in document.sections))
     if document.article:
-        document = numbered(document if extension == ".xlsx" else lettered(document))  # a sheet's name is short
+        document = (
+            numbered(document) if extension == ".xlsx" else lettered(numbered(document))
+        )  # sheets' names are short
+    if extension in (".pdf", ".docx"):
+        document = unbroken(document)
     write_bytes(path, renderer(path).render_document(printable(document)))
 
 

@@ -13,7 +13,7 @@ from poisscal_engine.pipeline.stages import Outcome
 from poisscal_engine.report.pages import Placed, finding_cautions, lead
 from poisscal_engine.report.sections import methods, verification
 
-MOST_ROWS = 20  # of the main table
+MOST_ROWS = 30  # of the main table
 OFFERS = " PoissCal offers: "
 
 

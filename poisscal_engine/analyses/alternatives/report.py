@@ -43,7 +43,8 @@ class Report(Procedure[Alternatives]):
             for row in one.table.itertuples()
         )
         offers = [notice for notice in self.result.notices if not notice.with_finding]
-        return [*offers, Table("", columns, rows)] if rows else []
+        note = "Each is a ratio with its interval. The p-value is for the difference between the two fits."
+        return [*offers, Table("", columns, rows, (note,))] if rows else []
 
     def methods(self) -> list[str]:
         names = [_NAMES.get(one.name, one.name) for one in self.result.tried]

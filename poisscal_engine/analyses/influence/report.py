@@ -135,7 +135,7 @@ def _blocks(fit: Fit, influence: Influence | None, refits: tuple[Refit, ...]) ->
         noun = fit.spec.cluster_noun
         rule = (
             f"No {noun} is flagged: none accounts both for over {percent(LEAST_SHARE, 0)} of a coefficient's variance "
-            f"and for more than chance explains. With few {noun}s chance explains much, so read the plot too."
+            f"and for more than chance explains. If {noun}s are few, chance explains much, so read the plot too."
         )
         blocks.append(Paragraph(rule))
     table = _influence_table(fit, influence)

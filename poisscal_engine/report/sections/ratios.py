@@ -33,21 +33,17 @@ def ratio_section(fit: Fit) -> Section:
         Column("p", f"The two-sided p-value for a {measure.ratio} of 1."),
     )
     rows = _ratio_rows(fit.coefficients)
-    rows[0] = (f"Intercept (a {measure.noun})", *rows[0][1:4], "")
+    baseline = (Column("Term"), Column(measure.title), *(Column(one.title) for one in columns[2:4]))
     notices = [notice for notice in fit.notices if not notice.with_finding]
-    intercept, terms = tuple(rows[:1]), tuple(rows[1:])
     method, meaning_of_intercept, *notes = _notes(fit)
-    details: list[Block] = [Table("", columns, intercept, (meaning_of_intercept,))] if terms else []
+    intercept = Table("", baseline, ((f"Intercept (a {measure.noun})", *rows[0][1:4]),), (meaning_of_intercept,))
+    terms = tuple(rows[1:])
+    details: list[Block] = [intercept] if terms else []
     within = _within_levels(fit, columns[1:])
     blocks: list[Block] = [
         *(notice for notice in notices if notice.about == "data"),
         *within,
-        Table(
-            "The model's terms" if within else "",
-            columns,
-            terms or intercept,
-            (*notes,) if terms else (meaning_of_intercept,),
-        ),
+        Table("The model's terms" if within else "", columns, terms, (*notes,)) if terms else intercept,
         *(notice for notice in notices if notice.about in ("model", "errors")),
         *_forest(fit),
         Section("intercept", "Intercept and method" if terms else "Method", (*details, Paragraph(method)), folded=True),

@@ -23,10 +23,13 @@ def html_rows(path):
 def word_rows(path):
     with zipfile.ZipFile(path) as archive:
         body = lxml.etree.fromstring(archive.read("word/document.xml"))
-    rows = body.iterfind(".//w:tr", WORD)
-    return [
-        ["".join(cell.xpath(".//w:t/text()", namespaces=WORD)) for cell in row.iterfind("w:tc", WORD)] for row in rows
-    ]
+    rows = []
+    for row in body.iterfind(".//w:tr", WORD):
+        for place, cell in enumerate(row.iterfind("w:tc", WORD)):
+            if not place or cell.xpath(".//w:pStyle[@w:val='TableLabel']", namespaces=WORD):  # a list's second column
+                rows.append([])
+            rows[-1].append("".join(cell.xpath(".//w:t/text()", namespaces=WORD)))
+    return rows
 
 
 def excel_rows(path):

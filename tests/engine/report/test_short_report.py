@@ -2,6 +2,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 
+import docx
 import pytest
 from pypdf import PdfReader
 
@@ -9,9 +10,13 @@ import poisscal_engine as pc
 from poisscal_engine.cli import main
 from poisscal_engine.core.notices import Notice
 from poisscal_engine.data import Source
-from poisscal_engine.document.blocks import Banner, Figure, Paragraph, SignOff, Table
+from poisscal_engine.document.blocks import Banner, Figure, Paragraph, Section, SignOff, Table
+from poisscal_engine.document.plot import Axis, Plot, Points
 from poisscal_engine.document.walk import blocks_in
 from poisscal_engine.examples import EPILEPSY
+from poisscal_engine.render.numbering import numbered
+from poisscal_engine.render.plot_layout import scales_of
+from poisscal_engine.report.appendices import said_once
 from poisscal_engine.report.compose import Origin
 from poisscal_engine.report.opening import MOST_ROWS
 
@@ -78,14 +83,51 @@ def test_the_table_and_figure_are_those_of_whichever_analysis_leads(epilepsy, mo
     assert "Forest plot" in titles and "By arm × phase" not in titles
 
 
+def test_every_table_and_figure_has_a_title_and_the_choice_of_errors_is_explained_once(epilepsy):
+    sections = numbered(pc.full_report(*epilepsy)).sections
+    assert all(re.fullmatch(r"(Table|Figure) \d+\. \S.*", one.title) for one in of_kind(Table | Figure, sections))
+    texts = [one.text for one in of_kind(Paragraph, sections)] + [n for t in of_kind(Table, sections) for n in t.notes]
+    assert sum(text.startswith("Intervals and p-values use") for text in texts) == 1
+
+
+def test_word_keeps_a_p_value_on_one_line_and_the_methods_with_their_references(epilepsy, tmp_path):
+    pc.write_report(pc.full_report(*epilepsy, brief=True), path := tmp_path / "short.docx")
+    paragraphs = docx.Document(path).paragraphs
+    assert any("(p\u00a0=\u00a00.6371)" in one.text for one in paragraphs)
+    methods = next(one for one in paragraphs if "was modelled by" in one.text).paragraph_format
+    assert methods.keep_together and methods.keep_with_next
+
+
+def test_rates_over_time_are_drawn_from_zero_however_little_they_vary(epilepsy):
+    figures = of_kind(Figure, pc.full_report(*epilepsy).sections)
+    (plot,) = (one.plot for one in figures if one.title == "Rates over time")
+    assert scales_of(plot)[1].start <= 0 < 3.5 < min(plot.layers[0].y)
+
+
+def test_a_group_of_predictions_is_drawn_at_its_own_predicted_rate(panel):
+    outcome = pc.analyse(panel, pc.AnalysisSpec(model=pc.ModelSpec(count="y", cluster="id", terms=(("x",),))))
+    figures = of_kind(Figure, pc.full_report(outcome, parts=["calibration"]).sections)
+    plot = [one.plot for one in figures if one.title == "Observed ÷ expected events, by predicted rate"][-1]
+    groups, per = outcome.calibration.groups, outcome.calibration.unit.exposure
+    assert list(plot.layers[-1].x) == pytest.approx(list(groups["predicted"] / groups["rows"] * per))
+
+
+def test_a_figure_is_not_repeated_but_another_of_the_same_title_stays():
+    def figure(caption, *heights):
+        return Figure("Rates", Plot(Axis("x"), Axis("y"), (Points([1, 2], heights),)), caption)
+
+    (kept,) = said_once([Section("a", "A", (figure("again", 3, 4), figure("new", 3, 5)))], [figure("first", 3, 4)])
+    assert [one.caption for one in kept.blocks] == ["new"]
+
+
 def test_a_long_main_table_is_continued_in_the_appendices(panel):
     fit = pc.fit(
-        panel.assign(site=[f"s{row % 25}" for row in range(len(panel))]), count="y", cluster="id", terms="site"
+        panel.assign(site=[f"s{row % 35}" for row in range(len(panel))]), count="y", cluster="id", terms="site"
     )
     summary, *rest = pc.full_report(fit).sections
     (first,), others = of_kind(Table, [summary]), of_kind(Table, rest)[0]
     assert len(first.rows) == MOST_ROWS and "continues" in first.notes[0]
-    assert len({row[0] for row in first.rows + others.rows}) == 24  # the levels but the reference
+    assert len({row[0] for row in first.rows + others.rows}) == 34  # the levels but the reference
 
 
 def test_a_warning_about_the_data_is_on_the_first_page(epilepsy):
