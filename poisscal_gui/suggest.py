@@ -34,6 +34,7 @@ class Suggestion:
     roles: dict[str, str] = field(default_factory=dict)
     wide: tuple[str, ...] = ()
     one_row_each: bool = False
+    lacks_predictions: bool = False  # the question needs a column of them, and none is named as one
 
 
 def suggest(table: pd.DataFrame) -> Suggestion:

@@ -50,7 +50,9 @@ def likely_for(question: Question, spec: Spec, columns: Columns, found: Suggesti
         elif question is BEFORE_AFTER:
             own |= _change(free, taken.get("time"))
     roles |= {role: name for role, name in own.items() if name}
-    return replace(found, roles=roles, wide=(), one_row_each=found.one_row_each and untouched and question is not UNITS)
+    alone = found.one_row_each and untouched and question is not UNITS
+    lacking = "predicted" in own and not prediction
+    return replace(found, roles=roles, wide=(), one_row_each=alone, lacks_predictions=lacking)
 
 
 def _groups(model: ModelSpec, free: Columns) -> str | None:

@@ -8,6 +8,7 @@ from poisscal_gui.suggest import Suggestion
 from poisscal_gui.widgets import button, column, label, row, styled
 
 _NAMES = {"effect": "groups", "predicted": "prediction"}
+_JOIN = " If the predictions are in another file, join it on the Data page: Add a step ▸ Another file or sheet."
 
 
 class Offer(QFrame):
@@ -36,7 +37,7 @@ class Offer(QFrame):
         else:
             likely = listed([f"{quoted(roles[role])} as the {_NAMES.get(role, role)}" for role in roles])
             alone = " There is one row for each subject, so no cluster is needed." if self._offered.one_row_each else ""
-            self.text.setText(f"Likely roles: {likely}.{alone}")
+            self.text.setText(f"Likely roles: {likely}.{alone}{_JOIN * self._offered.lacks_predictions}")
         self.confirm.setVisible(not wide)
         self.reshape.setVisible(bool(wide))
         self.setVisible(bool(roles or wide) and suggestion != self._dismissed)

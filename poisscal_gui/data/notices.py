@@ -69,7 +69,7 @@ class NoticeList(QScrollArea):
         text = label(f"{_MARKS[role]}  {notice.message}")
         answers = [button(remedy.label, partial(self.remedy_chosen.emit, remedy)) for remedy in notice.remedies]
         if role == "note":
-            dismiss = button("×", partial(self._dismiss, card), "Hide this note. Reports still include it.", "link")
+            dismiss = button("×", partial(self._dismiss, card), "Hide this note.", "link")
             dismiss.setAccessibleName("Dismiss the note")
             layout = row(text, *answers, dismiss, margin=6)
             layout.setStretch(0, 1)

@@ -36,7 +36,7 @@ class EventsForm(FileForm):
         )
 
     def show_columns(self, columns: Columns) -> None:
-        shared = [name for name, one in self.setting.columns.items() if name in columns and one.unique]
+        shared = [(name, name) for name, one in self.setting.columns.items() if name in columns and one.unique]
         self.keys.offer(columns, shared[:1])
         conditions, match = self._given.conditions, self._given.match
         if self.where:

@@ -95,10 +95,10 @@ class KeyRows:
             raise refusal(f"Choose the column that {quoted(half[0][0].value or half[0][1].value)} is to match.")
         return {here.value: there.value for here, there in self.pairs if here.value}
 
-    def offer(self, columns: Columns, likely: list[str]) -> None:
-        """The other table's columns. `likely` are names in both tables to start with, if nothing is chosen yet."""
+    def offer(self, columns: Columns, likely: list[tuple[str, str]]) -> None:
+        """The other table's columns. `likely` are the pairs to start with, if nothing is chosen yet."""
         made = [(here.value, there.value) for here, there in self.pairs if here.value and there.value in columns]
-        keys = (made if self._offered else list(self._given.items())) or [(name, name) for name in likely]
+        keys = (made if self._offered else list(self._given.items())) or likely
         self._columns, self._offered = columns, True
         for (here, there), (name, other) in zip(self.pairs, keys + [("", "")] * len(self.pairs), strict=False):
             there.offer(_NOTHING | {name: name for name in columns})

@@ -1,5 +1,6 @@
 """Forms for joining and stacking another file or sheet."""
 
+from itertools import product
 from pathlib import PurePath
 
 from poisscal_engine.core.phrases import quoted
@@ -16,6 +17,19 @@ _OVERLAPS = {None: "Ask if there are any", "drop": "Leave them out", "keep": "Ke
 
 def _sheets(setting: Setting) -> list[str]:
     return list(unread_sheets(setting.reading)) if setting.reading else []
+
+
+def likely_keys(here: Columns, there: Columns) -> list[tuple[str, str]]:
+    """An id that both tables have; or else the columns of the same name, and text that is the same under two names."""
+    keys = {name: name for name in here if name in there}
+    if ids := [name for name in keys if there[name].unique]:
+        return [(ids[0], ids[0])]
+    for (name, own), (other, theirs) in product(here.items(), there.items()):
+        if own.kind == theirs.kind == "text" and name not in keys and other not in keys.values():
+            both, either = {*own.levels} & {*theirs.levels}, {*own.levels, *theirs.levels}
+            if len(both) > max(2, len(either) / 2):  # any two yes/no columns have the same levels
+                keys[name] = other
+    return list(keys.items())
 
 
 class JoinForm(FileForm):
@@ -52,8 +66,7 @@ class JoinForm(FileForm):
     def show_columns(self, columns: Columns) -> None:
         ticked = tuple(name for name in self.columns.ticked if name in columns or not self._columns)
         self._columns = columns
-        shared = [name for name in self.setting.columns if name in columns]
-        self.keys.offer(columns, [name for name in shared if columns[name].unique][:1] or shared)
+        self.keys.offer(columns, likely_keys(self.setting.columns, columns))
         self.columns.offer(list(columns), ticked)
         self.changed()
 

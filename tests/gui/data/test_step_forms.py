@@ -135,3 +135,17 @@ def test_a_date_step_takes_the_last_year_of_two_digits(user, opened):  # noqa: F
     finish(user, dialog)
     assert user.workspace.history.project.steps == (steps.SetType(column="born", type="date", last_year=2025),)
     reopen_each(user, page)
+
+
+def test_a_join_is_offered_the_column_that_holds_the_same_names(user, tmp_path):
+    rows = [f"{ward},{month},{flag}" for ward in ("Ash", "Elm", "Oak") for month, flag in ((1, "yes"), (2, "no"))]
+    (tmp_path / "falls.csv").write_text("ward,month,open,falls\n" + "".join(f"{row},3\n" for row in rows))
+    (tmp_path / "model.csv").write_text("location,month,final,expected\n" + "".join(f"{row},2.5\n" for row in rows))
+    user.open(tmp_path / "falls.csv")
+    user.choices.chooser.tiles["Check predictions"].click()
+    assert "in another file, join it" in user.choices.suggestion.text.text()
+    dialog = add_step(user, "Join columns")
+    choose_further_file(user, dialog, tmp_path / "model.csv")
+    assert dialog.form.keys.chosen == {"month": "month", "ward": "location"}
+    finish(user, dialog)
+    assert user.choices.suggestion.text.text().endswith("“expected” as the prediction.")
