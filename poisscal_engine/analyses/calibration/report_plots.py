@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from poisscal_engine.analyses.calibration.grouping import Grouping
+from poisscal_engine.core.arrays import Array
 from poisscal_engine.document.formatting import significant
 from poisscal_engine.document.frames import with_interval
 from poisscal_engine.document.plot import Axis, Guide, Layer, Plot, Points
@@ -13,6 +14,7 @@ from poisscal_engine.document.plot import Axis, Guide, Layer, Plot, Points
 RATIO = "Observed ÷ expected"
 MOST_NAMED = 30  # groups on a plot's axis
 WIDE = 15  # the ratio of largest to smallest from which an axis is logarithmic
+_TOUCHING = 0.015  # the width of a marker, as a share of the axis
 _APART = 0.3  # the share of the distance between groups over which the series are spread
 
 
@@ -29,22 +31,28 @@ def group_names(grouping: Grouping) -> list[str]:
     return names
 
 
+def _crowded(places: Array) -> bool:
+    """Whether groups that are few enough to be named stand, for the most part, almost on top of each other."""
+    return 2 < len(places) <= MOST_NAMED and bool(np.median(np.abs(np.diff(places))) < _TOUCHING * np.ptp(places))
+
+
 def ratio_plot(
     by: str, grouping: Grouping, groups: pd.DataFrame, series: Sequence[str] = (), per: float | None = None
 ) -> Plot:
-    """Numbers and dates run along the bottom, and names down the side.
+    """Numbers and dates run along the bottom, and names down the side, as do groups whose points would hide each other.
 
     `groups` has a row for each group. With `series` it has any rows, each with its group in `band` and its series in
     `level`. Groups of predicted rates, shown `per` so much exposure, stand at their own rate; others, mid-range.
     """
     middle = grouping.on_axis((grouping.low + grouping.high) / 2)
     names, place = group_names(grouping), middle if per is None else groups["predicted_rate"].to_numpy() * per
-    down = bool(np.isnan(place).any())
+    wide = not grouping.labels and bool(place[-1] > WIDE * place[0])
+    down = bool(np.isnan(place).any()) or _crowded(np.log(place) if wide and place.min() > 0 else place)
     if down:
         place = np.arange(len(names), dtype=float)
         axis = Axis(by, categories=tuple(names)) if len(names) <= MOST_NAMED else Axis(f"Levels of {by}, in order")
     else:
-        axis = Axis(by, not grouping.labels and bool(place[-1] > WIDE * place[0]), dates=grouping.dates)
+        axis = Axis(by, wide, dates=grouping.dates)
     step = _APART * np.diff(place).min() if series and len(place) > 1 else 0.0
     layers: list[Layer] = [Guide("vertical" if down else "horizontal", 1.0)]
     for number, label in enumerate(series or [""]):

@@ -112,6 +112,13 @@ def test_a_group_of_predictions_is_drawn_at_its_own_predicted_rate(panel):
     assert list(plot.layers[-1].x) == pytest.approx(list(groups["predicted"] / groups["rows"] * per))
 
 
+def test_groups_whose_predictions_hardly_differ_are_listed_down_the_side(panel):
+    predicted = [1 + row % 2 + row * 1e-6 for row in range(len(panel))]
+    calibration = pc.calibrate(panel.assign(predicted=predicted), count="y", predicted="predicted")
+    (figure,) = of_kind(Figure, pc.full_report(calibration, brief=True).sections)
+    assert len(set(figure.plot.y.categories)) == len(calibration.groups) == 10
+
+
 def test_a_figure_is_not_repeated_but_another_of_the_same_title_stays():
     def figure(caption, *heights):
         return Figure("Rates", Plot(Axis("x"), Axis("y"), (Points([1, 2], heights),)), caption)
