@@ -169,7 +169,6 @@ class Typed(Field):
         self.widget = described(QWidget(), self.title, self.option.help)
         self._layout = column(self.edit, self.problem, spacing=2)
         self.widget.setLayout(self._layout)
-        self.widget.setFocusProxy(self.edit)
         self.edit.editingFinished.connect(self._confirm)
 
     def show_value(self, value: Any, context: Context) -> None:
@@ -202,6 +201,7 @@ class ColumnOrTyped(Typed):
         self.combo = described(ComboBox(), f"{self.title}: a column", self.option.help)
         self.combo.picked.connect(self.changed)
         self._layout.insertWidget(0, self.combo)
+        self.combo.stackUnder(self.edit)  # so that Tab reaches it first
 
     def show_value(self, value: Any, context: Context) -> None:
         columns, default = self.choices(context), self.declared.default

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from poisscal_engine.core.phrases import quoted
@@ -61,7 +62,20 @@ class Form(QWidget):
             title.setFixedWidth(LABEL_WIDTH)
             title.setToolTip(field.widget.toolTip())
             self._layout.addRow(title, field.widget)
+        self._join_tab_order()
         return fields
+
+    def _join_tab_order(self) -> None:
+        """Qt puts new widgets last. Move the controls to the form's place, which counts only if it takes focus."""
+        stops = [
+            widget
+            for widget in self.findChildren(QWidget)
+            if widget.focusPolicy() & Qt.FocusPolicy.TabFocus and widget.window() is self.window()
+        ]
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        for first, second in pairwise([self, *stops]):
+            self.setTabOrder(first, second)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 
     def show_options(self, context: Context) -> int:
         """Show the options that apply, and return how many of them are set. With none to show, the form hides."""

@@ -1,5 +1,7 @@
 """The choices on the left: roles, options, the keyboard, and names for assistive technology."""
 
+from itertools import pairwise
+
 import pandas as pd
 import pytest
 from PySide6.QtCore import Qt
@@ -182,3 +184,16 @@ def test_a_column_per_visit_is_offered_a_reshape_and_no_roles(user, panel, tmp_p
 def test_a_logged_exposure_and_an_age_are_not_suggested(panel):
     table = panel.rename(columns={"weeks": "log_weeks", "w": "age_years"})
     assert "exposure" not in suggest_roles(table)
+
+
+def test_tab_goes_down_the_options_in_the_order_in_which_they_stand(user):
+    user.open_example()
+    for fold in user.choices.folds.values():
+        fold.heading.setChecked(True)
+    QApplication.processEvents()
+    page, heights = user.choices.widget(), []
+    user.choices.field("correlation").combo.setFocus()
+    while page.isAncestorOf(focus := user.window.focusWidget()):
+        heights.append(focus.mapTo(page, focus.rect().center()).y())
+        user.window.focusNextChild()
+    assert len(heights) > 30 and all(below > above - 10 for above, below in pairwise(heights))
