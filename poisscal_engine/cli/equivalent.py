@@ -13,7 +13,6 @@ from poisscal_engine.data import Source, Step, steps_json
 from poisscal_engine.data.preparation import sheet_of
 from poisscal_engine.data.steps.further import Further
 from poisscal_engine.design.terms import format_terms
-from poisscal_engine.options.record import has_model
 from poisscal_engine.project import EXTENSION, PredictionCheck, Project
 from poisscal_engine.project.inputs import step_files
 from poisscal_engine.project.project import file_name
@@ -88,7 +87,7 @@ def _catalogue(source: Source) -> str:
 
 
 def _arguments(main: Source, others: Mapping[str, Source], steps: Sequence[Step], spec: Spec) -> Iterator[str]:
-    yield from ("poisscal", "fit" if has_model(type(spec)) else "calibrate", main.name)
+    yield from ("poisscal", "fit" if spec.model_to_fit else "calibrate", main.name)
     yield from spec_options.to_arguments(spec)
     yield from read_options.to_arguments(main.options)
     if main.catalogue is not None:

@@ -172,7 +172,7 @@ def _weighted_for_dropout(design: Design) -> Design:
 
 def _predictor(table: pd.DataFrame, name: str, spec: ModelSpec) -> Array | Factor:
     series = column(table, name)
-    declared = name in spec.categorical or name in spec.reference or name == spec.cluster
+    declared = name in spec.categories or name == spec.cluster
     if is_date(series) and (name in spec.splines or not declared):
         return predictor_numbers(table, name, first_day(series))
     if name in spec.splines:

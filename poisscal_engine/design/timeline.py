@@ -126,7 +126,7 @@ def periods_since(times: Array, starts: Array, period: float) -> Array:
 def time_is_category(table: pd.DataFrame, spec: ModelSpec) -> bool:
     """Whether each period has its own rate."""
     name = str(spec.time)
-    declared = name in (*spec.categorical, *spec.reference) or column(table, name).dtype.kind not in "iufmM"
+    declared = name in spec.categories or column(table, name).dtype.kind not in "iufmM"
     return (name,) in spec.terms and declared and name not in spec.splines
 
 

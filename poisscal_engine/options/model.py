@@ -169,6 +169,11 @@ class ModelSpec(Options, frozen=True, kw_only=True):
         return tuple(dict.fromkeys(name for term in self.terms for name in term))
 
     @property
+    def categories(self) -> tuple[str, ...]:
+        """The columns that the user made categorical, either by saying so or by giving a reference level."""
+        return (*self.categorical, *self.reference)
+
+    @property
     def columns(self) -> tuple[str, ...]:
         """Every column that the model uses."""
         roles = (self.count, self.cluster, self.time, self.exposure, self.weights)

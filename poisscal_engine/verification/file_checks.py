@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from poisscal_engine.analyses.calibration import KIND as CALIBRATION
-from poisscal_engine.analyses.calibration.options import PredictionSpec
 from poisscal_engine.analyses.procedure import Procedure
 from poisscal_engine.core.arrays import Codes
 from poisscal_engine.core.phrases import quoted
@@ -61,7 +60,7 @@ def tables_read(
     if fit:
         use = Use.by_model(fit.spec).with_timeline(fit)
         yield TITLE, files, fit.table, fit.design.rows, _comparing(use, fit.table, named - BUILT)
-    elif calibration and isinstance(calibration.spec, PredictionSpec):
+    elif calibration and calibration.source == "supplied":
         table, use = calibration.checked.table, Use.by_predictions(calibration.spec)
         yield TITLE, files, table, calibration.checked.rows, _comparing(use, table, named)
     if not (fit and files and analyses):

@@ -91,7 +91,7 @@ class Use(msgspec.Struct, frozen=True, kw_only=True):
             nonzero=_named(spec.exposure, spec.weights),
             without={spec.cluster: spec.without_clusters} if spec.without_clusters else {},
             main_effects=tuple(name for name in spec.predictors if (name,) in spec.terms and name not in spec.splines),
-            categorical=_named(*spec.categorical, *spec.reference, spec.cluster),
+            categorical=_named(*spec.categories, spec.cluster),
         )
 
     def with_timeline(self, fit: Fit) -> Self:

@@ -64,7 +64,7 @@ def _curves(calibration: "Calibration") -> tuple[Remedy, ...]:
     """A spline for each of the first few straight lines."""
     spec, table = calibration.spec, calibration.checked.table
     assert isinstance(spec, ModelSpec)
-    lines = [name for name in spec.predictors if name not in (*spec.splines, *spec.categorical, *spec.reference)]
+    lines = [name for name in spec.predictors if name not in (*spec.splines, *spec.categories)]
     lines = [name for name in lines if is_number(table[name]) and table[name].nunique() >= _CURVE_VALUES]
     return tuple(
         Remedy(f"Try a curve in {name}", {"splines": {**spec.splines, name: _CURVE_DEGREES}})

@@ -123,8 +123,7 @@ def _column(calibration: Calibration, name: str, most: int) -> dict[str, Any]:
     if filled.any():
         found = found.at(np.flatnonzero(filled)).in_order()
         values[filled] = found.values.to_numpy(dtype=float)[found.codes] if kind in "iuf" else found.codes
-    declared = (spec.cluster, *((*spec.categorical, *spec.reference) if isinstance(spec, ModelSpec) else ()))
-    categorical = kind not in "iufM" or name in declared
+    categorical = kind not in "iufM" or name in (spec.cluster, *spec.categories)
     return {"rule": "column", "most": most, "values": values, "categorical": categorical, "numeric": kind in "iuf"}
 
 

@@ -212,11 +212,9 @@ def _calibration(
     unit: Unit,
     progress: Progress,
 ) -> Calibration:
-    categories = (*spec.categorical, *spec.reference) if isinstance(spec, ModelSpec) else ()
-
     def of_column(name: str, most: int) -> Grouping:
         series = settled(column(checked.table, name), as_labels=True).iloc[checked.rows]
-        return by_column(series, most, name in categories or name == spec.cluster)
+        return by_column(series, most, name in (spec.cluster, *spec.categories))
 
     sample = checked.sample
     match options.group_by:

@@ -97,6 +97,7 @@ def _without_levels(fit: Fit, held: Mask, seen: dict[str, Mask], progress: Progr
         training &= levels[design.values[name]]
     constant = {name for name, levels in seen.items() if levels.sum() < 2}
     terms = tuple(tuple(name for name in term if name not in constant) for term in fit.spec.terms)
-    categorical = (*fit.spec.categorical, *fit.spec.reference)
-    spec = replace(fit.spec, terms=terms, categorical=categorical, reference={}, without_clusters=(), se="model")
+    spec = replace(
+        fit.spec, terms=terms, categorical=fit.spec.categories, reference={}, without_clusters=(), se="model"
+    )
     return refit_model(fit.table.iloc[design.rows[training]], spec, progress).predict(fit.table)[design.rows]

@@ -1,7 +1,7 @@
 """What the user asks of a calibration."""
 
 from dataclasses import replace as varied
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from msgspec.structs import replace
 
@@ -85,3 +85,5 @@ class PredictionSpec(Options, frozen=True, kw_only=True):
     level: Annotated[float, varied(LEVEL, fold=SUPPLIED)] = 0.95
     as_rates: Annotated[bool, varied(AS_RATES, fold=SUPPLIED, offered=lambda _spec: False)] = False
     accept: Annotated[tuple[str, ...], varied(ACCEPT, fold=SUPPLIED)] = ()
+
+    categories: ClassVar[tuple[str, ...]] = ()  # as in `ModelSpec`; with no model, none can be chosen

@@ -14,7 +14,7 @@ _NAMED = Needs(lambda options: options.effect, "an effect")
 
 
 def _maybe_measured(spec: Any) -> bool:
-    return spec.answers.effect not in (*spec.model.categorical, *spec.model.reference)
+    return spec.answers.effect not in spec.model.categories
 
 
 class EffectOptions(Options, frozen=True, kw_only=True):

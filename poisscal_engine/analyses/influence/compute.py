@@ -175,10 +175,8 @@ def with_clusters(fit: Fit, remedy: Remedy, progress: Progress) -> Fit:
     reference = {name: v.levels[v.reference] for name, v in variables if isinstance(v, Categorical)}
     if reference.get(fit.spec.cluster) in remedy.changes["without_clusters"]:
         del reference[fit.spec.cluster]
-    categorical = (*fit.spec.categorical, *fit.spec.reference)
-    return refit_model(
-        fit.table, replace(fit.spec, categorical=categorical, reference=reference, **remedy.changes), progress
-    )
+    spec = replace(fit.spec, categorical=fit.spec.categories, reference=reference, **remedy.changes)
+    return refit_model(fit.table, spec, progress)
 
 
 def _refit(fit: Fit, clusters: tuple[str, ...], chosen: bool, remedy: Remedy, progress: Progress) -> Refit:
