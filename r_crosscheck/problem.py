@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 Array = NDArray[np.float64]
 Codes = NDArray[np.intp]
 
+_PLAIN = ("correlation", "lags", "given", "kappa_by", "convention", "se", "df", "level", "dropout", "newey_west_lags")
+"""The fields of `Problem` that R's `gee_model` takes as they are."""
+
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
@@ -64,22 +67,15 @@ class Problem:
         """Whether R has correlation parameters to estimate."""
         return self.given is None and self.correlation != "independence"
 
-    def model(self, names: list[str]) -> dict[str, Any]:
-        """The arguments of R's `gee_model`, with the predictors' columns called `names`."""
-        plain = (
-            "correlation",
-            "lags",
-            "given",
-            "kappa_by",
-            "convention",
-            "se",
-            "df",
-            "level",
-            "dropout",
-            "newey_west_lags",
-        )
+    @property
+    def names(self) -> list[str]:
+        """The generated names by which R knows the predictors: x0, x1, …"""
+        return [f"x{index}" for index in range(len(self.predictors))]
+
+    def model(self) -> dict[str, Any]:
+        """The arguments of R's `gee_model`."""
         kappa = np.nan if self.kappa is None else self.kappa
-        return {"formula": self.formula(names), "kappa": kappa} | {name: getattr(self, name) for name in plain}
+        return {"formula": self.formula(self.names), "kappa": kappa} | {name: getattr(self, name) for name in _PLAIN}
 
     def formula(self, names: list[str]) -> str:
         """The mean model in R's notation, with the predictors' columns called `names`."""

@@ -15,10 +15,10 @@ def request(problem: Problem) -> dict[str, Any]:
     columns = problem.columns()
     if problem.cluster_order is not None:
         columns["cluster"] = problem.cluster_order[problem.cluster]
-    names = [f"x{index}" for index in range(len(problem.predictors))]
-    categories = [name for name, own in zip(names, problem.predictors, strict=True) if own.kind == "category"]
-    built = {name: own.built for name, own in zip(names, problem.predictors, strict=True) if own.built}
-    return {"rows": {"columns": columns, "categories": categories, "built": built}, "model": problem.model(names)}
+    predictors = dict(zip(problem.names, problem.predictors, strict=True))
+    categories = [name for name, own in predictors.items() if own.kind == "category"]
+    built = {name: own.built for name, own in predictors.items() if own.built}
+    return {"rows": {"columns": columns, "categories": categories, "built": built}, "model": problem.model()}
 
 
 def solution(problem: Problem, fitted: dict[str, Any]) -> Solution:

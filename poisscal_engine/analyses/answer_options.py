@@ -2,21 +2,16 @@
 
 from typing import TYPE_CHECKING, Any
 
-import msgspec
-
 from poisscal_engine.analyses import ANALYSES
 from poisscal_engine.analyses.calibration import options as calibration
 from poisscal_engine.analyses.kind import Part
 from poisscal_engine.analyses.rates.options import Averaging as Averaging
-from poisscal_engine.analyses.rates.options import Ratios as Ratios
 from poisscal_engine.options.record import Options, composed
 
 
 def _record(name: str, part: Part, base: type[Options]) -> Any:
-    """With the fields of every analysis of this part, and the methods of `base`."""
-    flat = composed(name, [kind.options for kind in ANALYSES if kind.part == part], __name__)
-    fields = [(field.name, field.type, getattr(flat(), field.name)) for field in msgspec.structs.fields(flat)]
-    return msgspec.defstruct(name, fields, bases=(base,), module=__name__, frozen=True, kw_only=True)
+    """A record with the fields of every analysis of this part, and the methods of `base`."""
+    return composed(name, [kind.options for kind in ANALYSES if kind.part == part], __name__, base)
 
 
 if TYPE_CHECKING:

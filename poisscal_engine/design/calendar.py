@@ -86,9 +86,8 @@ class Clock:
         if is_date(series) or is_number(series):
             return cls(spec.time, is_date(series))
         found = identified(table, spec.time)
-        ordered = isinstance(series.dtype, pd.CategoricalDtype) and bool(series.dtype.ordered)
         asking = msgspec.structs.replace(spec, correlation="ar1")
-        visits = arrange_visits(found.at(np.flatnonzero(found.codes >= 0)), ordered, asking)
+        visits = arrange_visits(found.at(np.flatnonzero(found.codes >= 0)), series.dtype, asking)
         return cls(spec.time, labels=visits.ranks.labels)
 
     @property

@@ -55,8 +55,7 @@ class Design:
         if not self.spec.time:
             return None
         series = column(self.table, self.spec.time)
-        ordered = isinstance(series.dtype, pd.CategoricalDtype) and bool(series.dtype.ordered)
-        return arrange_visits(factor(series).at(self.rows if self.exclusions else slice(None)), ordered, self.spec)
+        return arrange_visits(factor(series).at(self.rows if self.exclusions else slice(None)), series.dtype, self.spec)
 
     @cached_property
     def measure(self) -> Measure:

@@ -30,8 +30,8 @@ class Visits:
     times: Array | None
 
 
-def arrange_visits(time: Factor, declared_order: bool, spec: ModelSpec) -> Visits:
-    """`declared_order` says that the column is an ordered categorical, whose own order is to be trusted."""
+def arrange_visits(time: Factor, dtype: object, spec: ModelSpec) -> Visits:
+    """Put the visits in order. `dtype` is the time column's: an ordered categorical's own order is trusted."""
     if time.values.dtype.kind in "iufmM":
         ranks = time.keeping(time.values.argsort())
         values = ranks.values
@@ -48,7 +48,7 @@ def arrange_visits(time: Factor, declared_order: bool, spec: ModelSpec) -> Visit
     labels = time.labels
     if spec.visit_order and set(labels) <= set(spec.visit_order):
         order = sorted(labels, key=spec.visit_order.index)
-    elif declared_order and not spec.visit_order:
+    elif isinstance(dtype, pd.CategoricalDtype) and dtype.ordered and not spec.visit_order:
         order = list(labels)
     else:
         order = sorted(labels, key=_visit_key)

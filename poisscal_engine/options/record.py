@@ -98,8 +98,8 @@ def has_model(specification: type[Options]) -> bool:
     return "model" in parts(specification)
 
 
-def composed(name: str, records: Iterable[type[Options]], module: str) -> Any:
-    """One flat record with the fields of all of `records`."""
+def composed(name: str, records: Iterable[type[Options]], module: str, base: type[Options] = Options) -> Any:
+    """One flat record with the fields of all of `records`, and the methods of `base`."""
     fields = [
         (field.name, field.type, getattr(record(), field.name))
         for record in records
@@ -107,4 +107,4 @@ def composed(name: str, records: Iterable[type[Options]], module: str) -> Any:
     ]
     if len({field[0] for field in fields}) < len(fields):
         raise TypeError(f"Two records of {name} have a field of the same name.")
-    return msgspec.defstruct(name, fields, bases=(Options,), module=module, frozen=True, kw_only=True)
+    return msgspec.defstruct(name, fields, bases=(base,), module=module, frozen=True, kw_only=True)

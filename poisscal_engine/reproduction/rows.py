@@ -18,7 +18,7 @@ def lay_out_rows(fit: Fit, problem: Problem) -> tuple[pd.DataFrame, list[tuple[s
     spec, index = fit.spec, fit.table.index
     roles = {"count": spec.count, "cluster": spec.cluster or "row", "time": spec.time}
     roles |= {"exposure": spec.exposure, "weight": spec.weights, "clock": spec.time, "start": spec.intervention}
-    roles |= {f"x{place}": name for place, name in enumerate(spec.predictors)}
+    roles |= zip(problem.names, spec.predictors, strict=True)
     coded = {"cluster"} | {f"x{place}" for place, own in enumerate(problem.predictors) if own.kind == "category"}
     columns: dict[str, object] = {}
 

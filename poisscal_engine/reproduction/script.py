@@ -61,7 +61,7 @@ def script_text(fit: Fit, problem: Problem, places: list[tuple[str, int]], table
 
 def _columns(fit: Fit, problem: Problem, places: list[tuple[str, int]], names: list[str]) -> Iterator[str]:
     """The arguments of `data.frame`, each under a comment with the user's name for it where that differs."""
-    predictors = {f"x{index}": name for index, name in enumerate(names)}
+    predictors = dict(zip(problem.names, names, strict=True))
     for role, (source, place) in zip(problem.columns(), places, strict=True):
         name, values = predictors.get(role, role), f"file[[{place}]]"
         if role in predictors and isinstance(variable := fit.design.coding.variables[source], Categorical):
@@ -122,11 +122,8 @@ def _obstacle(problem: Problem) -> str:
         return "" if complete else "its unstructured correlation fails on skipped visits, or on two"
     order = np.lexsort((visit, problem.cluster))
     gaps = np.diff(visit[order])[np.diff(problem.cluster[order]) == 0]
-    return (
-        ""
-        if len(gaps) and np.median(gaps) == 1
-        else "from its own start, its AR(1) may diverge on such irregular visits"
-    )
+    regular = len(gaps) and np.median(gaps) == 1
+    return "" if regular else "from its own start, its AR(1) may diverge on such irregular visits"
 
 
 def _settings(problem: Problem, names: list[str]) -> Iterator[str]:

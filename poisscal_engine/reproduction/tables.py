@@ -31,7 +31,7 @@ def tables_data(problem: Problem, checks: Sequence[Check], gaps: Sequence[str]) 
     """What R's `read_value` reads. The user's names and labels are here, and never in that code."""
     return message_bytes(
         {
-            "formula": problem.formula([f"x{place}" for place in range(len(problem.predictors))]),
+            "formula": problem.formula(problem.names),
             "cluster_order": problem.cluster_order,
             "gaps": [*gaps, *(gap for check in checks for gap in check.gaps)],
             "checks": [

@@ -102,7 +102,7 @@ def _events(fit: Fit, event: str) -> Array:
     """1 where the outcome has this level, and otherwise 0."""
     codes, values = used_column(fit, fit.spec.count).factorize()
     wanted = event.strip().capitalize() if values.dtype.kind == "b" else event.strip()
-    return np.array([label(value).strip() == wanted for value in values.tolist()], dtype=float)[codes]
+    return np.array([text == wanted for text in _trimmed(values)], dtype=float)[codes]
 
 
 def _trimmed(values: pd.Index) -> list[str]:

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from poisscal_engine.analyses.answer_options import Ratios
 from poisscal_engine.analyses.common.crude import crude_groups
 from poisscal_engine.analyses.common.margins import Margins, Setting
 from poisscal_engine.analyses.common.side_by_side import exponentiated
 from poisscal_engine.analyses.common.unit import Unit
+from poisscal_engine.analyses.rates.options import Ratios
 from poisscal_engine.core.arrays import Array, Codes
 from poisscal_engine.core.notices import Notice
 from poisscal_engine.core.phrases import quoted
