@@ -57,11 +57,11 @@ class Check:
         return [Path(path).with_suffix(".R").read_text(encoding="ascii") for path in (*self.uses, self.script)]
 
 
-def wald_claims(table: Any, items: Sequence[str] = (), prefix: str = "") -> dict[str, Claim]:
-    """The columns that a table of `Fit.contrasts` shares with R's `contrast`, which R returns under `prefix`."""
+def wald_claims(table: Any, items: Sequence[str] = ()) -> dict[str, Claim]:
+    """The columns that a table of `Fit.contrasts` shares with R's `contrast`."""
     kinds: dict[str, Kind] = {"se": "value", "df": "value", "p": "p"}
     claims = {name: Claim(table[name], kind, None, items) for name, kind in kinds.items() if name in table}
     for name in ("estimate", "ci_low", "ci_high"):
         if name in table:
-            claims[name] = Claim(table[name], "value", f"{prefix}unit", items)
-    return {prefix + name: claim for name, claim in claims.items()}
+            claims[name] = Claim(table[name], "value", "unit", items)
+    return claims

@@ -103,10 +103,5 @@ class Verification(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_o
         )
 
     def to_json(self) -> dict[str, Any]:
-        """Plain values, which `from_json` reads back."""
+        """Every field, and `not_checked`, as plain values."""
         return msgspec.json.decode(msgspec.json.encode(self)) | {"not_checked": list(self.not_checked)}
-
-    @classmethod
-    def from_json(cls, values: dict[str, Any]) -> Self:
-        """Raises `msgspec.ValidationError` for anything that `to_json` could not have written."""
-        return msgspec.convert({name: value for name, value in values.items() if name != "not_checked"}, cls)

@@ -33,10 +33,9 @@ def simpler_structures(spec: ModelSpec) -> tuple[Remedy, ...]:
     """The structures with fewer parameters than the one that failed."""
     if spec.correlation == "independence":
         return ()
-    simpler: list[Structure] = (
-        ["independence"] if spec.correlation == "exchangeable" else ["exchangeable", "independence"]
-    )
-    return tuple(map(use_structure, simpler))
+    if spec.correlation == "exchangeable":
+        return (use_structure("independence"),)
+    return use_structure("exchangeable"), use_structure("independence")
 
 
 def remove_term(spec: ModelSpec, term: Collection[str]) -> Remedy:

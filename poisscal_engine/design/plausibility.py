@@ -100,7 +100,9 @@ def _back_to_counts(measured: Measured) -> tuple[Remedy, ...]:
             continue
         events = np.rint(rate * others[exposure] / per)
         if own := next((other for other, values in others.items() if np.array_equal(values, events)), None):
-            return (Remedy(f"Use {own} as the count and {exposure} as the exposure", _roles(own, exposure)),)
+            return (
+                Remedy(f"Use {own} as the count and {exposure} as the exposure", {"count": own, "exposure": exposure}),
+            )
         names = (f"{name} × {exposure}", "unrounded events", "events")
         product, unrounded, whole = (unused_name(measured.table, own) for own in names)
         steps = (
@@ -109,7 +111,7 @@ def _back_to_counts(measured: Measured) -> tuple[Remedy, ...]:
             {"step": "transform", "name": whole, "column": unrounded, "function": "round"},
         )
         label = f"It is a rate per {per:,} of {exposure}: work out the events"
-        return (Remedy(label, _roles(whole, exposure), steps=steps),)
+        return (Remedy(label, {"count": whole, "exposure": exposure}, steps=steps),)
     return ()
 
 
@@ -220,10 +222,6 @@ def _whole_beyond_chance(values: Array, slack: Array) -> bool:
         return False
     distinct = np.unique(values, return_index=True)[1]
     return bool(np.prod(np.minimum(1, 2 * slack[distinct])) < _CHANCE)
-
-
-def _roles(count: str, exposure: str) -> dict[str, str]:
-    return {"count": count, "exposure": exposure}
 
 
 def _arithmetic(name: str, left: object, operator: str, right: object) -> dict[str, Any]:

@@ -235,11 +235,9 @@ def _decode(
     container: Container, member: str, text: bytes, kind: type[T], migrated: Callable[[Any], Any] | None = None
 ) -> T:
     try:
-        return (
-            msgspec.convert(migrated(msgspec.json.decode(text)), kind)
-            if migrated
-            else msgspec.json.decode(text, type=kind)
-        )
+        if migrated:
+            return msgspec.convert(migrated(msgspec.json.decode(text)), kind)
+        return msgspec.json.decode(text, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, LookupError, TypeError, AttributeError) as error:
         raise damaged(container.name, f"its part {quoted(member)} is not valid ({error})") from error
 

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from poisscal_engine.core.errors import Cancelled, PoisscalError
-from poisscal_engine.core.progress import Progress, silent
+from poisscal_engine.core.errors import PoisscalError
 from poisscal_engine.data import Prepared
 from poisscal_engine.pipeline.stages import Outcome
 from poisscal_engine.project.comparison import Difference
@@ -41,20 +40,13 @@ class Rerun:
         }
 
 
-def rerun(
-    project: Project,
-    names: Iterable[str],
-    verify: Callable[[Outcome], Outcome] = Outcome.verified,
-    progress: Progress = silent,
-) -> Iterator[Rerun]:
-    """From the stored bytes of the data. Which R to ask, if any, is up to `verify`: nothing in a project says."""
+def rerun(project: Project, names: Iterable[str], verify: Callable[[Outcome], Outcome]) -> Iterator[Rerun]:
+    """Recompute these analyses from the stored data. `verify` decides which R to ask, if any: no project says."""
     prepared = None
     for name in names:
         try:
-            prepared = prepared or project.prepare(progress)
-            outcome = project.compute(name, prepared, progress)
-        except Cancelled:
-            raise
+            prepared = prepared or project.prepare()
+            outcome = project.compute(name, prepared)
         except PoisscalError as refusal:
             yield Rerun(name, project.stored(name), refusal)
             continue

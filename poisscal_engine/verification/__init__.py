@@ -5,12 +5,11 @@ from poisscal_engine.verification.recipe import DataFiles
 from poisscal_engine.verification.subject import Subject
 from poisscal_engine.verification.verifying import verify
 from poisscal_engine.verification.waiting import Wait, foresee
-from r_crosscheck import Verdict, Verification, find_r, warm_up
+from r_crosscheck import Verification, find_r, warm_up
 
 __all__ = [
     "DataFiles",
     "Subject",
-    "Verdict",
     "Verification",
     "Wait",
     "find_r",

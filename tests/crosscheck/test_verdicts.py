@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 import pytest
 
@@ -67,7 +68,9 @@ def test_a_missing_correlation_differs(problem, claim):
 
 def test_a_verification_survives_json(problem, claim):
     found = crosscheck(problem, replace(claim, scale=np.nan))
-    assert Verification.from_json(json.loads(json.dumps(found.to_json(), allow_nan=False))) == found
+    stored = json.loads(json.dumps(found.to_json(), allow_nan=False))
+    assert stored.pop("not_checked") == list(found.not_checked)
+    assert msgspec.convert(stored, Verification) == found
 
 
 def test_the_fingerprint_follows_the_rows(problem):

@@ -27,7 +27,6 @@ from poisscal_engine.analyses.calibration.sample import Grouped
 from poisscal_engine.analyses.calibration.table import Comparison, compare
 from poisscal_engine.analyses.common.unit import PERCENT, Unit, rate_unit
 from poisscal_engine.analyses.procedure import Study
-from poisscal_engine.core.arrays import Codes
 from poisscal_engine.core.column_doubts import settled
 from poisscal_engine.core.errors import LimitError, ModelError
 from poisscal_engine.core.measures import Measure
@@ -105,11 +104,6 @@ class Calibration:
         """The one whose groups the page is about."""
         return self.instead or self
 
-    @property
-    def row_groups(self) -> Codes | None:
-        """Each fitted row's group, if these are the fit's own predictions."""
-        return self.grouping.codes.astype(np.intp) if self.source == "fitted" else None
-
     @cached_property
     def departures(self) -> tuple[Departure, ...]:
         """The checks that the predictions miss by more than chance, the clearest first."""
@@ -173,9 +167,8 @@ def calibrate(
             raise ModelError("Choose the second file to check the predictions on.", code="no_second_file")
         else:
             checked = sources.fitted(fit) if source == "fitted" else sources.cross_validated(fit, options, progress)
-        found = _calibration(
-            checked, fit.spec, source, options, unit or rate_unit(fit.design, AnswerOptions()), progress
-        )
+        unit = unit or rate_unit(fit.design, AnswerOptions())
+        found = _calibration(checked, fit.spec, source, options, unit, progress)
         return replace(found, instead=_informative(fit, found, progress)) if found.uninformative else found
 
 
@@ -193,7 +186,7 @@ def _informative(fit: Fit, matched: Calibration, progress: Progress) -> Calibrat
 
 
 def calibrate_predictions(
-    table: pd.DataFrame, spec: PredictionSpec, options: CalibrationOptions = _DEFAULTS, progress: Progress = silent
+    table: pd.DataFrame, spec: PredictionSpec, options: CalibrationOptions, progress: Progress
 ) -> Calibration:
     """Check predictions that were made elsewhere, and not from these rows."""
     _check(options)

@@ -13,7 +13,7 @@ from scipy import special
 
 from poisscal_engine.analyses.common.crude import crude_groups
 from poisscal_engine.analyses.common.unit import Unit
-from poisscal_engine.analyses.effect.intervals import ratio_columns, with_limits
+from poisscal_engine.analyses.effect.intervals import rate_columns, ratio_columns
 from poisscal_engine.analyses.effect.points import Plan
 from poisscal_engine.analyses.effect.subgroups import Subgroups
 from poisscal_engine.analyses.effect.variation import variation
@@ -64,7 +64,7 @@ class Effect:
 
 def estimate_effect(fit: Fit, plan: Plan, margin: float | None, progress: Progress) -> Effect:
     shown = standardised(fit, plan.column, plan.shown.values)
-    groups = pd.DataFrame({"level": plan.shown.labels, **with_limits(fit, shown, "rate")})
+    groups = pd.DataFrame({"level": plan.shown.labels, **rate_columns(fit, shown)})
     if fit.design.measure.is_risk:
         groups["rate_high"] = groups["rate_high"].clip(upper=groups["rate"].clip(lower=1))
     compared = shown if plan.compared is plan.shown else standardised(fit, plan.column, plan.compared.values)

@@ -8,9 +8,9 @@ from poisscal_engine.model import Estimates, Fit
 from poisscal_engine.model.standardised import Standardised
 
 
-def with_limits(fit: Fit, found: Standardised, name: str) -> dict[str, Array]:
-    """The columns `name`, `name`_low and `name`_high, no longer logged."""
-    return _unlogged(found, fit.estimates(found.gradients), name)
+def rate_columns(fit: Fit, found: Standardised) -> dict[str, Array]:
+    """The columns rate, rate_low and rate_high."""
+    return _unlogged(found, fit.estimates(found.gradients), "rate")
 
 
 def ratio_columns(fit: Fit, found: Standardised) -> dict[str, Array]:

@@ -131,8 +131,7 @@ def cluster_influence(fit: Fit) -> Influence:
 
 def refit_without(fit: Fit, clusters: tuple[str, ...], progress: Progress) -> Refit:
     """The fit beside one that also leaves out `clusters`."""
-    remedy = _leave_out(fit, clusters)
-    return _refit(fit, clusters, False, remedy, progress)
+    return _refit(fit, clusters, False, _leave_out(fit, clusters), progress)
 
 
 def refit_with_all(fit: Fit, progress: Progress) -> Refit:

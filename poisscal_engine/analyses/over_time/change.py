@@ -83,10 +83,11 @@ def change_of(fit: Fit) -> Change:
     found = fit.estimates(gradient[None])
     log_ratio, reach = np.log(events_without / events), (found.ci_high - found.estimate)[0]
     averted, low, high = (events * np.expm1(log_ratio + np.array([0, -reach, reach]))).tolist()
+    p = float(2 * special.stdtr(found.df[0], -abs(log_ratio / found.se[0])))
     return Change(
         step=ratio_of(fit, _step(fit)),
         slope=ratio_of(fit, _average(fit, _with(fit, step=0, slope=1), without)) if SLOPE in design.values else None,
-        averted=Interval(averted, low, high, _p(log_ratio / found.se[0], found.df[0])),
+        averted=Interval(averted, low, high, p),
         events=float(events),
         events_without=float(events_without),
         rate_without=rate_without,
@@ -123,11 +124,12 @@ def since_start(fit: Fit, progress: Progress) -> SinceStart:
 
 
 def _with(fit: Fit, step: float, slope: float) -> Values:
-    values = fit.design.values
-    return {
-        **values,
-        **{n: np.full(len(values[n]), v, float) for n, v in ((STEP, step), (SLOPE, slope)) if n in values},
-    }
+    """The used rows' values, with the intervention's step and any slope set to these in every row."""
+    values, rows = dict(fit.design.values), len(fit.design.rows)
+    values[STEP] = np.full(rows, step, float)
+    if SLOPE in values:
+        values[SLOPE] = np.full(rows, slope, float)
+    return values
 
 
 def _step(fit: Fit) -> Array:
@@ -138,7 +140,3 @@ def _average(fit: Fit, values: Values, base: Values) -> Array:
     """The mean difference in the design over the rows with the intervention: one coefficient, unless it interacts."""
     shares = treated(fit) / treated(fit).sum()
     return design_totals(fit, shares, values=values) - design_totals(fit, shares, values=base)
-
-
-def _p(t: float, degrees: float) -> float:
-    return float(2 * special.stdtr(degrees, -abs(t)))

@@ -44,7 +44,7 @@ def test_the_seed_changes_only_what_is_drawn(panel):
 def test_groups(panel):
     result = fit(panel.assign(x=panel.x.round()))
     by_rate = result.calibrate(groups=4)
-    assert pd.Series(by_rate.row_groups).groupby(result.rate.round(9)).nunique().max() == 1  # ties stay together
+    assert pd.Series(by_rate.grouping.codes).groupby(result.rate.round(9)).nunique().max() == 1  # ties stay together
     assert (np.diff(by_rate.groups.predicted_rate) > 0).all()
     result = fit(panel)
     assert np.ptp(result.calibrate(group_by="count").groups.rows) <= 1
