@@ -9,6 +9,7 @@ from poisscal_engine.core.measures import RATE, RISK, Measure
 from poisscal_engine.core.notices import Remedy
 from poisscal_engine.core.phrases import listed, named_rows, quoted
 from poisscal_engine.data.factors import Factor, column, labelled, numbers
+from poisscal_engine.design.rows import levels_in
 from poisscal_engine.options.model import ModelSpec
 
 _YES = ("yes", "y", "true", "1")
@@ -51,8 +52,7 @@ def event_remedies(labels: tuple[str, ...]) -> tuple[Remedy, ...]:
 
 def _levels(table: pd.DataFrame, name: str) -> Factor:
     """The column's values that some row has, in order."""
-    whole = labelled(table, name)
-    return whole.keeping(np.flatnonzero(np.bincount(whole.codes + 1)[1:])).in_order()
+    return levels_in(labelled(table, name), slice(None)).in_order()
 
 
 def _event_code(table: pd.DataFrame, spec: ModelSpec, levels: Factor) -> int:

@@ -26,6 +26,12 @@ def clusters_of(table: pd.DataFrame, spec: ModelSpec) -> Factor:
     return Factor(np.arange(len(table)), index + 1, arranged=True, all_used=True)
 
 
+def levels_in(found: Factor, rows: Codes | slice) -> Factor:
+    """These rows of a factor, with only the levels that they use. Unlike `Factor.at`, it allows blanks."""
+    chosen = Factor(found.codes[rows], found.values, found.arranged)
+    return chosen.keeping(np.flatnonzero(np.bincount(chosen.codes + 1)[1:]))
+
+
 @dataclass(frozen=True, eq=False)
 class Exclusion:
     """Rows left out, as positions in the table. A row is counted under the first reason that applies to it."""

@@ -1,6 +1,5 @@
 """A piece of work as one frozen value. Each edit returns a new project, with its entry in the audit trail."""
 
-import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,6 +11,7 @@ import msgspec
 import pandas as pd
 
 from poisscal_engine.analyses.specification import Spec, second_files
+from poisscal_engine.core.file_origins import file_sha256
 from poisscal_engine.core.files import PathLike, output_error
 from poisscal_engine.core.notices import Notice
 from poisscal_engine.core.phrases import counted, quoted
@@ -41,8 +41,7 @@ class Export:
     def of(cls, what: str, path: PathLike) -> Self:
         """`what` is a phrase such as 'the report'. The file is read back for its hash."""
         try:
-            with open(path, "rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
+            digest = file_sha256(path)
         except OSError as error:
             raise output_error(path, error) from error
         return cls(f"Exported {what} as {quoted(Path(path).name)}.", digest, Path(path))

@@ -1,6 +1,5 @@
 """Installed files against their recorded hashes, or a checkout against its commit."""
 
-import hashlib
 import shutil
 import subprocess
 from collections import defaultdict
@@ -8,6 +7,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from poisscal_engine.core.file_origins import file_sha256
 from poisscal_engine.core.phrases import counted, listed
 from poisscal_engine.core.progress import Progress
 from poisscal_engine.qualification.cases import Case, Finding, Requirement, Setting, judged
@@ -77,8 +77,7 @@ def against_commit(root: Path) -> Finding:
 
 def _sha256(path: Path) -> str | None:
     try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return file_sha256(path)
     except OSError:
         return None
 

@@ -10,6 +10,7 @@ from poisscal_engine.core.arrays import Array
 from poisscal_engine.design.variables import Categorical, Numeric, Spline
 from poisscal_engine.model import Fit
 from poisscal_engine.model.main_contrasts import MainContrast, main_contrasts
+from poisscal_engine.model.standardised import partners
 from poisscal_engine.verification.subject import Subject
 from r_crosscheck import Check, Claim, wald_claims
 from r_crosscheck.compare import MODEL_TABLE
@@ -71,12 +72,10 @@ def _cells(fit: Fit, contrasts: tuple[MainContrast, ...]) -> dict[str, Any]:
 
 def _described(fit: Fit) -> list[str]:
     """The numeric predictors whose mean, quartiles or range a sentence may give."""
-    coding = fit.design.coding
-    crossed = {name for term in coding.terms if len(term) > 1 for name in term}
     return [
         name
-        for name, variable in coding.variables.items()
-        if isinstance(variable, Spline) or (isinstance(variable, Numeric) and name in crossed)
+        for name, variable in fit.design.coding.variables.items()
+        if isinstance(variable, Spline) or (isinstance(variable, Numeric) and partners(fit, name))
     ]
 
 

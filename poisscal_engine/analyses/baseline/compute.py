@@ -15,8 +15,9 @@ from poisscal_engine.analyses.common.crude import observed_rows
 from poisscal_engine.core.arrays import Array, Codes
 from poisscal_engine.core.errors import LimitError
 from poisscal_engine.core.phrases import quoted
-from poisscal_engine.data.factors import Factor, column, is_number, labelled, numbers
+from poisscal_engine.data.factors import column, is_number, labelled, numbers
 from poisscal_engine.design.design import Design
+from poisscal_engine.design.rows import levels_in
 from poisscal_engine.design.variables import Categorical
 
 MOST_LEVELS = 40
@@ -113,14 +114,13 @@ def _values(design: Design, name: str, rows: Codes, median: bool) -> tuple[Array
         category = isinstance(design.coding.variables.get(name), Categorical) or distinct <= 2
         if median or not category or not distinct:
             return values, None
-    whole = labelled(design.table, name)
-    found = Factor(whole.codes[rows], whole.values, whole.arranged)
-    if not len(present := np.flatnonzero(np.bincount(found.codes + 1)[1:])):
+    found = levels_in(labelled(design.table, name), rows)
+    if not len(found):
         return np.full(len(rows), np.nan), None
-    if len(present) > MOST_LEVELS:
+    if len(found) > MOST_LEVELS:
         raise LimitError(
-            f"{quoted(name)} has {len(present):,} levels; the limit is {MOST_LEVELS}. Merge levels, or leave it out.",
+            f"{quoted(name)} has {len(found):,} levels; the limit is {MOST_LEVELS}. Merge levels, or leave it out.",
             code="too_many_groups",
         )
-    found = found.keeping(present).in_order()
+    found = found.in_order()
     return np.where(found.codes < 0, np.nan, found.codes), found.labels

@@ -18,7 +18,7 @@ from poisscal_engine.analyses.common import check as common
 from poisscal_engine.core.column_doubts import settled
 from poisscal_engine.data.factors import column, factor, numbers
 from poisscal_engine.design.outcome import counts
-from poisscal_engine.design.rows import clusters_of
+from poisscal_engine.design.rows import clusters_of, levels_in
 from poisscal_engine.options.model import ModelSpec
 from r_crosscheck import Check, Claim
 from r_crosscheck.claims import Kind
@@ -118,11 +118,9 @@ def _column(calibration: Calibration, name: str, most: int) -> dict[str, Any]:
     """A column to group by: its numbers, or else each row's place in the order of its values. A blank is NaN."""
     spec, checked = calibration.spec, calibration.checked
     found = factor(settled(column(checked.table, name), as_labels=True).iloc[checked.rows])
-    filled, values = found.codes >= 0, np.full(len(found.codes), np.nan)
-    kind = found.values.dtype.kind
-    if filled.any():
-        found = found.at(np.flatnonzero(filled)).in_order()
-        values[filled] = found.values.to_numpy(dtype=float)[found.codes] if kind in "iuf" else found.codes
+    found, kind = levels_in(found, slice(None)).in_order(), found.values.dtype.kind
+    of_level = found.values.to_numpy(dtype=float) if kind in "iuf" else np.arange(len(found))
+    values = np.append(of_level, np.nan)[found.codes]
     categorical = kind not in "iufM" or name in (spec.cluster, *spec.categories)
     return {"rule": "column", "most": most, "values": values, "categorical": categorical, "numeric": kind in "iuf"}
 

@@ -14,6 +14,7 @@ from poisscal_engine.core.errors import LimitError, ModelError
 from poisscal_engine.core.phrases import joined, quoted
 from poisscal_engine.core.progress import Progress
 from poisscal_engine.data.factors import column, is_number, labelled, numbers
+from poisscal_engine.design.rows import levels_in
 from poisscal_engine.design.variables import Categorical, Spline
 from poisscal_engine.model import Fit
 from poisscal_engine.model.standardised import Standardised, log_ratios, partners
@@ -90,12 +91,11 @@ def levels_of(fit: Fit, name: str) -> Levels:
     elif is_number(column(fit.table, name)) and (measured := _halves(fit, name, isinstance(variable, Spline))):
         levels = measured
     else:
-        whole = labelled(fit.table, name)
-        present = np.flatnonzero(np.bincount(whole.codes[design.rows] + 1)[1:])
-        if not len(present):
+        found = levels_in(labelled(fit.table, name), design.rows)
+        if not len(found):
             raise ModelError(f"{quoted(name)} is blank in every row used. Choose another column.", code="no_rows")
-        ordered = whole.keeping(present) if len(present) > MOST_LEVELS else whole.keeping(present).in_order()
-        levels = Levels(ordered.labels, ordered.codes[design.rows])
+        ordered = found if len(found) > MOST_LEVELS else found.in_order()
+        levels = Levels(ordered.labels, ordered.codes)
     if len(levels.labels) > MOST_LEVELS:
         raise LimitError(
             f"{quoted(name)} has {len(levels.labels):,} levels; the limit for subgroups is {MOST_LEVELS}. Merge some.",

@@ -21,6 +21,7 @@ from poisscal_engine.design.terms import format_terms, parse_terms
 from poisscal_engine.design.variables import Categorical
 from poisscal_engine.model import Fit, refit_model
 from poisscal_engine.model.information import qic_penalty
+from poisscal_engine.model.standardised import partners
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,11 +182,9 @@ def _coding_notices(fits: Mapping[str, Fit]) -> list[Notice]:
     """Coefficients of one name are different quantities if their reference levels or their interactions differ."""
     meanings: dict[str, set[object]] = {}
     for fit in fits.values():
-        coding = fit.design.coding
-        for name, variable in coding.variables.items():
+        for name, variable in fit.design.coding.variables.items():
             reference = variable.levels[variable.reference] if isinstance(variable, Categorical) else None
-            partners = frozenset(other for term in coding.terms if name in term for other in term)
-            meanings.setdefault(name, set()).add((reference, partners))
+            meanings.setdefault(name, set()).add((reference, frozenset(partners(fit, name))))
     if not (changed := [quoted(name) for name, found in meanings.items() if len(found) > 1]):
         return []
     message = (

@@ -12,6 +12,7 @@ from poisscal_engine.core.phrases import quoted
 from poisscal_engine.data.factors import labelled
 from poisscal_engine.design.calendar import days
 from poisscal_engine.design.design import Design
+from poisscal_engine.design.rows import levels_in
 from poisscal_engine.model import Fit
 from poisscal_engine.options.timeline import STEP
 
@@ -58,15 +59,11 @@ class Times:
 
 def groups_of(design: Design, name: str) -> tuple[tuple[str, ...], Codes]:
     """The levels of a column, with a blank as one more, and each used row's."""
-    found = labelled(design.table, name)
-    codes = found.codes[design.rows]
-    known = found.at(design.rows[codes >= 0]).in_order()
+    known = levels_in(labelled(design.table, name), design.rows).in_order()
     if len(known) > MOST_GROUPS:
         message = f"{quoted(name)} has {len(known):,} values, and at most {MOST_GROUPS} are drawn. Choose wider groups."
         raise LimitError(message, code="too_many_levels")
-    groups = np.full(len(codes), len(known))
-    groups[codes >= 0] = known.codes
-    return (*known.labels, "(blank)"), groups
+    return (*known.labels, "(blank)"), np.where(known.codes < 0, len(known), known.codes)
 
 
 def periods_of(

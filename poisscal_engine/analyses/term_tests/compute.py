@@ -21,6 +21,7 @@ from poisscal_engine.design.terms import term_label
 from poisscal_engine.design.variables import Categorical, Spline, Variable
 from poisscal_engine.model import Fit
 from poisscal_engine.model.hypotheses import constrained_refit, independent_contrasts
+from poisscal_engine.model.standardised import partners
 from poisscal_engine.options.model import Term
 
 
@@ -72,7 +73,7 @@ def term_tests(fit: Fit, score: bool, progress: Progress) -> TermTests:
             "Wald test, or a simpler correlation structure."
         )
         notices.append(Notice("score_test_failed", message, about="answers"))
-    crossed = [name for name in fit.spec.predictors if any(name in term and len(term) > 1 for term in terms)]
+    crossed = [name for name in fit.spec.predictors if partners(fit, name)]
     averaged = tuple(name for name in crossed if name in margins.factors)
     held = {name: margins.held[name] for name in crossed if name not in averaged}
     return TermTests(pd.DataFrame(rows), averaged, held, tuple(notices))

@@ -19,6 +19,7 @@ from poisscal_engine.core.errors import DataError, ModelError
 from poisscal_engine.core.notices import Notice, Remedy
 from poisscal_engine.core.phrases import counted, listed, named_rows, quoted
 from poisscal_engine.data.factors import identified
+from poisscal_engine.design.rows import levels_in
 from poisscal_engine.design.variables import Categorical
 from poisscal_engine.model import Fit
 from poisscal_engine.options.model import ModelSpec
@@ -147,9 +148,7 @@ def refuse_predictor(model: ModelSpec, column: str, predictor: str) -> None:
 
 def _units_of_rows(checked: Checked, column: str) -> tuple[Codes, tuple[str, ...], list[Notice]]:
     """Each checked row's unit, the units' labels, and a notice of any rows that have none."""
-    every = identified(checked.table, column)
-    blank = every.codes[checked.rows] < 0
-    units = every.at(checked.rows[~blank])
+    units = levels_in(identified(checked.table, column), checked.rows)
     if not 2 <= len(units) <= MOST_UNITS:
         raise DataError(
             f"{quoted(column)} has {counted(len(units), 'level')} in the rows used, and from 2 to {MOST_UNITS:,} units "
@@ -157,15 +156,14 @@ def _units_of_rows(checked: Checked, column: str) -> tuple[Codes, tuple[str, ...
             code="bad_units",
             remedies=(STOP,),
         )
-    units, codes = units.in_order(), np.full(len(blank), -1)
-    codes[~blank] = units.codes
-    if not blank.any():
-        return codes, units.labels, []
+    units = units.in_order()
+    if not (blank := units.codes < 0).any():
+        return units.codes, units.labels, []
     message = (
         f"The comparison of units leaves out {counted(int(blank.sum()), 'row')} where {quoted(column)} is blank: "
         f"{named_rows(checked.table, checked.rows[blank])}. Fill it in to include them."
     )
-    return codes, units.labels, [Notice("rows_without_unit", message, about="answers", with_finding=True)]
+    return units.codes, units.labels, [Notice("rows_without_unit", message, about="answers", with_finding=True)]
 
 
 def _free(fit: Fit | None, codes: Codes, labels: tuple[str, ...], column: str, notices: list[Notice]) -> Mask:
