@@ -38,7 +38,7 @@ def reading_seconds(size: int) -> float:
 
 
 def cost_of(problem: Problem, claim: Solution) -> Cost:
-    """Of geepack's fit to a problem."""
+    """The cost of geepack's fit to a problem."""
     given = problem.given is not None or claim.kappa > 0 or problem.convention == "sas"
     return estimate_cost(
         np.bincount(problem.cluster),
@@ -53,7 +53,7 @@ def cost_of(problem: Problem, claim: Solution) -> Cost:
 def estimate_cost(
     sizes: Codes, coefficients: int, correlation: str, alpha: Array, given: bool, jackknife: bool
 ) -> Cost:
-    """From the clusters' sizes, the number of coefficients and how many correlation parameters are defined.
+    """geepack's cost, from the clusters' sizes and the numbers of coefficients and of defined correlation parameters.
 
     `given` says that the correlation is held fixed, and `jackknife` that those errors are wanted. The terms
     follow geepack's loops: it factorises an m × m matrix for each cluster even under independence, and for a

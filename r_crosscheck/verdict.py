@@ -36,14 +36,14 @@ class Line(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @classmethod
     def of(cls, title: str, comparisons: Sequence[Comparison]) -> Self:
-        """From every one of its comparisons."""
+        """The line that sums up all of a table's comparisons."""
         made = [one for one in comparisons if one.agrees is not None]
         largest = max((one.difference for one in made if one.difference is not None), default=None)
         sources = tuple(dict.fromkeys(one.source for one in made if one.source))
         return cls(title, len(made), sum(bool(one.agrees) for one in made), largest, sources)
 
     def joined(self, other: Self) -> Self:
-        """With more numbers of the same table."""
+        """One line for this and another part of the same table."""
         largest = max((line.largest for line in (self, other) if line.largest is not None), default=None)
         sources = tuple(dict.fromkeys((*self.sources, *other.sources)))
         return type(self)(self.title, self.compared + other.compared, self.agreed + other.agreed, largest, sources)
@@ -83,7 +83,7 @@ class Verification(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_o
         shared: Iterable[str] = (),
         **changes: Any,
     ) -> Self:
-        """With more findings, and the verdict that follows. A run that R did not finish keeps its verdict."""
+        """A copy with more findings, and the verdict that follows. A run that R did not finish keeps its verdict."""
         by_title = {line.title: line for line in self.tables}
         for line in tables:
             by_title[line.title] = by_title[line.title].joined(line) if line.title in by_title else line

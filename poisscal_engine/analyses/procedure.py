@@ -48,7 +48,7 @@ class Study:
 
     @property
     def found(self) -> list["Procedure[Any]"]:
-        """Those of `done` that have a result."""
+        """The analyses in `done` that have a result."""
         return [own for own in self.done if any(own.results.values())]
 
     @property
@@ -63,7 +63,7 @@ class Study:
         return self.tables.get(name or "") if self.new_table is None else self.new_table
 
     def run(self, kinds: Iterable[Kind], progress: Progress = silent) -> Self:
-        """With these analyses done too, in this order."""
+        """A copy of the study with these analyses done too, in this order."""
         study = self
         if self.fit and isinstance(self.spec, AnalysisSpec):
             study = replace(self, fit=about(self.fit, self.spec.answers.effect))
@@ -105,7 +105,7 @@ class Procedure(Generic[R]):
         """Raise any refusal that needs no fit, so that the user does not wait for one."""
 
     def compute(self) -> R | None:
-        """None if it was not asked for or does not apply. A refusal outside `attempt` stops the whole study."""
+        """The result; None if it was not asked for or does not apply. A refusal outside `attempt` stops the study."""
         raise NotImplementedError
 
     def attempt(self, lost: str, work: Callable[..., T], *arguments: Any) -> T | None:
@@ -132,7 +132,7 @@ class Procedure(Generic[R]):
         self.raised += ask(questions, self.study.spec.roles.accept)
 
     def sections(self) -> Sequence[Section]:
-        """By default one, of `blocks`."""
+        """The analysis's sections: by default one, which holds `blocks`."""
         return [self.section(self.blocks())]
 
     def section(self, blocks: Sequence[Block], title: str = "", folded: bool = False) -> Section:
@@ -140,11 +140,11 @@ class Procedure(Generic[R]):
         return Section(self.kind.key, title or self.kind.title, (*self.raised, *blocks), folded and not self.raised)
 
     def blocks(self) -> Sequence[Block]:
-        """They include its `notices`, each where it belongs."""
+        """The content of the main section, including each of the `notices` where it belongs."""
         return ()
 
     def place(self) -> Place:
-        """Of its sections on their page."""
+        """Where the analysis's sections stand on their page."""
         return "listed"
 
     def finding(self) -> Sequence[str]:

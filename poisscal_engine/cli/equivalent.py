@@ -24,7 +24,7 @@ _WIDTH = 88
 
 @dataclass(frozen=True)
 class Equivalent:
-    """Both are run in a folder that holds `files`. `note` says why the command runs the project, if it must."""
+    """A command and Python code, to run in a folder that holds `files`. `note` says why, if it must run the project."""
 
     arguments: tuple[str, ...]
     python: str
@@ -32,7 +32,7 @@ class Equivalent:
     note: str = ""
 
     def command(self, powershell: bool = POWERSHELL) -> str:
-        """For a POSIX shell or for PowerShell, with an option on each line."""
+        """The command for a POSIX shell or for PowerShell, with an option on each line."""
         words = [shell_word(word, powershell) for word in self.arguments]
         return (" `\n  " if powershell else " \\\n  ").join([" ".join(words[:3]), *words[3:]])
 
@@ -45,7 +45,7 @@ class Equivalent:
 
 
 def equivalent(project: Project, name: str) -> Equivalent:
-    """For one analysis of a project that has data."""
+    """The command and the code that repeat one analysis of a project that has data."""
     own = project.sources_of(name)
     sources = _as_files(own)
     main, others = sources[0], {known.name: file for known, file in zip(own[1:], sources[1:], strict=True)}

@@ -32,7 +32,7 @@ class Attendance:
 
     @cached_property
     def last_visits(self) -> Codes:
-        """For each cluster."""
+        """The last visit at which each cluster is seen."""
         last = np.zeros(self.clusters.max() + 1, dtype=self.visits.dtype)
         np.maximum.at(last, self.clusters, self.visits)
         return last

@@ -180,7 +180,7 @@ def _with_intervention(timeline: Timeline, table: pd.DataFrame, spec: ModelSpec)
 
 
 def _harmonics(timeline: Timeline, table: pd.DataFrame, spec: ModelSpec) -> dict[str, Recipe]:
-    """Two pairs; or as many as the times can tell apart, which is three for quarters."""
+    """The season's waves: two cosine and sine pairs, or as many as the times tell apart, which is 3 for quarters."""
     if not spec.season:
         return {}
     clock, text = timeline.clock, str(spec.season).strip().casefold()

@@ -16,7 +16,7 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @classmethod
     def of(cls, **choices: Any) -> Self:
-        """From a caller's keywords, checked: an unknown name, or a value of the wrong kind, is refused."""
+        """A record from a caller's keywords. An unknown name, or a value of the wrong kind, is refused."""
         try:
             return msgspec.convert(msgspec.to_builtins(choices, enc_hook=plain), cls)
         except (msgspec.ValidationError, TypeError) as error:
@@ -28,11 +28,11 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return {name: value for name, value in msgspec.structs.asdict(self).items() if value != getattr(defaults, name)}
 
     def with_implied(self) -> Self:
-        """With the choices made that others imply, in a command or a call."""
+        """A copy that also makes the choices which others imply, in a command or a call."""
         return self
 
     def without_strays(self, *, has_model: bool = True) -> Self:
-        """With the choices dropped that have no effect, such as those that the app keeps for a removed predictor."""
+        """A copy without the choices that have no effect, such as those that the app keeps for a removed predictor."""
         tidy = self
         for name, field in declared(type(self)).items():
             if field.option.model_only and not has_model:

@@ -32,7 +32,7 @@ class Fit(model.Fit):
         return replace(study.calibration, study=study)
 
     def _study(self, spec: AnalysisSpec, part: Part, new_table: pd.DataFrame | None) -> Study:
-        """With the analyses of one part done, and those that they need."""
+        """A study in which the analyses of one part are done, with those that they need."""
         wanted = {kind.key for kind in ANALYSES if kind.part == part}
         for kind in reversed(ANALYSES):
             wanted.update(kind.needs if kind.key in wanted else ())

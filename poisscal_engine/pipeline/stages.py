@@ -34,13 +34,13 @@ class Outcome(Study):
     files: "tuple[Sequence[Source], Prepared] | None" = None
 
     def from_files(self, sources: "Sequence[Source]", prepared: "Prepared") -> Self:
-        """With the files that its tables came from, the main one first, so that verification starts from them."""
+        """A copy that knows the files behind its tables, the main one first, so that verification starts from them."""
         return replace(self, files=(sources, prepared))
 
     def verified(
         self, progress: Progress = silent, *, sample_clusters: int | None = None, r_home: "Place" = None
     ) -> Self:
-        """With R's verdict on any fit, and on every analysis."""
+        """A copy with R's verdict on any fit, and on every analysis."""
         from poisscal_engine.verification import DataFiles, verify
 
         found = verify(
@@ -55,7 +55,7 @@ class Outcome(Study):
         return replace(self, verification=found)
 
     def to_json(self) -> dict[str, Any]:
-        """NaN stands for what is undefined; `encode_json` writes it as null."""
+        """Every result as plain values. NaN stands for what is undefined; `encode_json` writes it as null."""
         results = {**self.fit.to_json(), "answers": None, "calibration": None} if self.fit else {}
         for own in sorted(self.done, key=lambda own: own.kind.json_under == "calibration"):
             if not (under := own.kind.json_under):
@@ -76,7 +76,7 @@ class Analysis(Outcome):
 
     @property
     def answers(self) -> Answers | None:
-        """None until their stage has run."""
+        """The results that `fit.answers()` would give; None until their stage has run."""
         return Answers(self) if self.done else None
 
 

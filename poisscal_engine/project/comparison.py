@@ -39,7 +39,7 @@ class Difference:
 
 
 def differences(stored: dict[str, Any], recomputed: dict[str, Any]) -> tuple[Difference, ...]:
-    """Both are decoded JSON. Wording, and keys that a later release has added, are not compared."""
+    """Where two decoded JSON results differ. Wording, and keys that a later release has added, are not compared."""
     return tuple(_compare("", stored, recomputed, 0.0, Procedure))
 
 

@@ -16,14 +16,14 @@ _READ_UNASKED: Json = {"continued_on": [], "hidden_rows": "keep"}  # how format 
 
 
 def migrated_manifest(manifest: Json) -> Json:
-    """Its `format` stays, to say what was read."""
+    """The manifest in today's terms. Its `format` is left as it is, to say what was read."""
     if manifest["format"] == 1:
         _from_format_1(manifest["sources"], [analysis["spec"] for analysis in manifest["analyses"]])
     return manifest
 
 
 def migrated_result(result: Json) -> Json:
-    """Results of format 1 do not state their format."""
+    """A stored result in today's terms. One that states no format is of format 1."""
     if result.setdefault("format", 1) == 1:
         _from_format_1(result["inputs"]["sources"], [result["inputs"]["spec"]])
         for understood in result["read_as"].values():
@@ -36,9 +36,10 @@ def migrated_result(result: Json) -> Json:
 
 
 def _from_format_1(sources: list[Json], specs: list[Json]) -> None:
-    """Then nothing was asked, degrees of freedom were capped at K − p, and an unknown unit of time was taken as 1.
+    """Write out, in place, the choices that format 1 made without saying so.
 
-    Every κ was by moments, and every result a rate.
+    It asked no questions, capped degrees of freedom at K − p, took an unknown unit of time as 1, estimated every κ by
+    moments, and gave every result as a rate.
     """
     for source in sources:
         source["options"] |= _READ_UNASKED

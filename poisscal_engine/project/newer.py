@@ -19,7 +19,7 @@ def newer_source(old: Source, path: PathLike) -> Source:
 
 
 def with_main_file(project: Project, source: Source) -> Project:
-    """Other rows are questioned even if the old ones were saved before there were questions."""
+    """The project with another main file. If its bytes differ, questions that an old release never asked are asked."""
     changed = project.with_data((source, *project.sources[1:]), project.steps)
     for name, spec in project.analyses.items() if source.sha256 != project.sources[0].sha256 else ():
         roles = replace(spec.roles, accept=tuple(code for code in spec.roles.accept if code != SAVED_UNASKED))

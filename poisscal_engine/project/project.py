@@ -83,7 +83,7 @@ class Project:
     # Edits
 
     def with_data(self, sources: Sequence[Source], steps: Sequence[Step]) -> Self:
-        """Other files, reading options or steps."""
+        """The project with other files, reading options or steps."""
         project = replace(self, sources=tuple(sources), steps=tuple(steps))
         names = [source.name for source in sources]
         if len(set(names[1:])) < len(names[1:]):
@@ -111,7 +111,7 @@ class Project:
         return replace(self, analyses={**self.analyses, name: spec})._keeping(self.results).noted("model", detail)
 
     def with_presentation(self, presentation: Presentation) -> Self:
-        """Other titles, names or styles. Every result and verdict stands."""
+        """The project with other titles, names or styles. Every result and verdict stands."""
         if presentation == self.presentation:
             return self
         detail = f"Changed how results are shown: {changed_options(self.presentation, presentation)}"
@@ -144,7 +144,7 @@ class Project:
         return self.noted("export", export.description, export.sha256)
 
     def noted(self, action: Action, detail: str, subject: str = "") -> Self:
-        """With one more entry in the trail."""
+        """The project with one more entry in its audit trail."""
         return replace(self, trail=self.trail.add(action, detail, subject))
 
     # Results
@@ -191,7 +191,7 @@ class Project:
         return _among(self.results, self.inputs(name))
 
     def differences(self, result: StoredResult) -> tuple[Difference, ...]:
-        """From the stored result of the same inputs, if there is one. A file read in another way is named first."""
+        """How a result differs from any stored one of the same inputs. A file read in another way is named first."""
         stored = _among(self.results, result.record.inputs)
         if not stored or not (found := differences(stored.record.results, result.record.results)):
             return ()
@@ -232,7 +232,7 @@ class Project:
         return project.noted("verification", f"{names}: {verdict}.", result.sha256) if verified else project
 
     def _keeping(self, results: Sequence[StoredResult]) -> Self:
-        """For each analysis, the first of `results` that belongs to it."""
+        """The project that stores, for each analysis, the first of `results` that belongs to it."""
         found = (_among(results, self.inputs(name)) for name in self.analyses)
         return replace(self, results=tuple({result.sha256: result for result in found if result}.values()))
 

@@ -26,7 +26,7 @@ class Rerun:
 
     @property
     def reproduced(self) -> bool | None:
-        """None if there was nothing to compare with."""
+        """Whether the stored result came out again; None if none was stored."""
         return None if self.stored is None else not (self.refusal or self.differences)
 
     def to_json(self) -> dict[str, Any]:

@@ -64,7 +64,7 @@ class StoredResult:
 
     @property
     def likely_cause(self) -> str:
-        """Of a difference from today's results: a sentence after a space, or nothing."""
+        """Why today's results may differ from these: a sentence with a space before it, or nothing."""
         if self.record.format > 1:
             return ""
         return " Some files are now read more exactly than by 0.1.0: see this one's reading notes, and the changelog."

@@ -66,7 +66,7 @@ def _excel() -> Source:
 
 
 def _checked(file: Callable[[], Source], setting: Setting, factor: float = 1, lost: int = 0) -> RowCheck:
-    """With the last dose multiplied by `factor`, and the first `lost` rows left out for no reason."""
+    """R's check of a file, after the last dose is multiplied by `factor` and the first `lost` rows are left out."""
     source = file().with_options(missing=("-99",))
     prepared = prepare(source, _STEPS)
     rows, table = build_design(prepared.table, _MODEL).rows, prepared.table.copy()

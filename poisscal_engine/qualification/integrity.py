@@ -21,7 +21,7 @@ REWRITTEN_IN_USE = (".pyc", "lib/R/etc/Makeconf", "lib/R/etc/ldpaths", "lib/R/do
 
 
 def own_files(setting: Setting) -> Finding:
-    """Those of the copy that is running, whatever else is installed."""
+    """Check the files of the copy of PoissCal that is running, whatever else is installed."""
     distribution = find("poisscal")
     package = wheel_package(distribution) if distribution else None
     if not (package and package.root.resolve() == ROOT and package.hashes):

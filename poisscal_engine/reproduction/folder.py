@@ -24,7 +24,7 @@ CHECKSUMS = "SHA256SUMS"
 
 
 def export_reproduction(result: Analysis | Fit, folder: PathLike) -> None:
-    """For a whole analysis, or a fit alone. R is not needed.
+    """Write the folder for a whole analysis, or for a fit alone. R is not needed.
 
     The folder is made if need be. Only the unaltered files of an earlier export are replaced.
     """

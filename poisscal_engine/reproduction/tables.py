@@ -50,7 +50,7 @@ def tables_data(problem: Problem, checks: Sequence[Check], gaps: Sequence[str]) 
 
 
 def _files(check: Check) -> list[str]:
-    """Such as "rates/check.R"."""
+    """The names of a check's R files, such as "rates/check.R"."""
     return [f"{path.parent.name}/{path.stem}.R" for path in map(Path, (*check.uses, check.script))]
 
 

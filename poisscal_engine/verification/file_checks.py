@@ -31,7 +31,7 @@ def with_files(
     r_home: Place,
     progress: Progress,
 ) -> Verification:
-    """A reading that R tried and could not finish is a gap. One with no file or no reader is listed as shared."""
+    """Add R's reading of each file. An unfinished one is a gap; one with no file or no reader is listed as shared."""
     if found.verdict in ("not_run", "reference_failed"):
         return found
     for title, own, table, rows, use in tables_read(files, fit, analyses):
@@ -77,7 +77,7 @@ def tables_read(
 
 
 def _comparing(use: Use, table: pd.DataFrame, named: set[str]) -> Use:
-    """With the columns that options name, such as one to group by, and the range of any suppressed counts."""
+    """`use`, extended to the columns that options name, such as one to group by, and any suppressed counts' range."""
     named = named | {*range_columns(use.count), *use.others}
     return msgspec.structs.replace(use, others=tuple(name for name in table.columns if name in named))
 

@@ -95,7 +95,7 @@ class Use(msgspec.Struct, frozen=True, kw_only=True):
         )
 
     def with_timeline(self, fit: Fit) -> Self:
-        """With the columns that terms are built from, in place of the built ones."""
+        """A copy that names the columns which an intervention and a season are built from, and not the built ones."""
         needed, optional = intervention_columns(fit)
         time = fit.spec.time if fit.design.timeline else None
         return msgspec.structs.replace(

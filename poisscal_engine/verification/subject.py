@@ -25,7 +25,7 @@ class Subject:
 
     @property
     def fit(self) -> Fit:
-        """For the checks that need one."""
+        """The fit, for the checks that cannot run without one."""
         assert self.fitted is not None
         return self.fitted
 

@@ -120,7 +120,7 @@ def _calibrating(fit: Fit | None, calibration: "Calibration | None") -> list[Pro
 def _with_sample(
     found: Verification, fit: Fit, clusters: int, rows: int, r_home: Place, progress: Progress
 ) -> Verification:
-    """Both sides fit the sample, R by geepack."""
+    """Add the comparison of a sample, which both the engine and geepack fit."""
     whole = f"Base R checked all {counted(len(fit.design.rows), 'row')}"
     try:
         part = fit_to_sample(fit, clusters, rows, progress)

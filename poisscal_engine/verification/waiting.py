@@ -16,7 +16,7 @@ from r_crosscheck.cost import base_r_memory, base_r_seconds, reading_seconds
 
 @dataclass(frozen=True)
 class Wait:
-    """Rough figures, for an R that has started."""
+    """A rough forecast of a verification, once R has started."""
 
     seconds: float = 0.0
     sampled: bool = False  # whether geepack will fit only a sample

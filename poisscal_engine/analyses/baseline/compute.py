@@ -55,7 +55,7 @@ class Baseline:
 def describe(
     design: Design, by: str | None, reference: str, names: tuple[str, ...], medians: tuple[str, ...]
 ) -> Baseline:
-    """Over the rows used, unweighted; a group that the fit set aside for having no events is described too."""
+    """Table 1 of the rows used, unweighted. A group that the fit set aside for having no events is described too."""
     rows, _, _, clusters = observed_rows(design, (by,) if by else ())
     if by:
         groups = labelled(design.table, by).at(rows).in_order()

@@ -45,7 +45,7 @@ _DEFAULTS = CalibrationOptions()
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Calibration:
-    """With weights, each total is weighted. Rates are per unit of exposure."""
+    """Observed against predicted events, by group. Any weights apply to every total. Rates are per unit of exposure."""
 
     options: CalibrationOptions
     spec: ModelSpec | PredictionSpec
@@ -86,7 +86,7 @@ class Calibration:
 
     @property
     def p(self) -> float:
-        """Of the overall test; NaN if there is none, and a notice says why."""
+        """The overall test's p-value; NaN if there is no test, and a notice says why."""
         return self.comparison.test.p
 
     @property
@@ -115,7 +115,7 @@ class Calibration:
 
     @cached_property
     def cumulative(self) -> tuple[curves.Cumulative, ...]:
-        """Against the predicted rate, then against each chosen column."""
+        """The cumulative residuals along the predicted rate, then along each chosen column."""
         sample = self.checked.sample
         bins = [(None, sample.by_rate.evenly(curves.CUMULATIVE_BINS)), *self.against.items()]
         return tuple(curves.cumulative(sample, own, name, self.spec.level, self.options.seed) for name, own in bins)
@@ -156,7 +156,7 @@ def calibrate(
     new_table: pd.DataFrame | None = None,
     unit: Unit | None = None,
 ) -> Calibration:
-    """Given `new_table`, the fit's predictions for it are checked, whatever source the options name."""
+    """Check a fit's predictions. Given `new_table`, those for it are checked, whatever source the options name."""
     _check(options)
     progress("Checking calibration")
     source = options.source if new_table is None else "second-file"
@@ -173,7 +173,7 @@ def calibrate(
 
 
 def _informative(fit: Fit, matched: Calibration, progress: Progress) -> Calibration | None:
-    """By the predicted rate, the time or the exposure: the first whose groups can show an error."""
+    """Regroup by the predicted rate, the time or the exposure: the first whose groups can show an error."""
     spec, options = fit.spec, matched.options
     columns = [] if may_end_at_events(fit.design) else [name for name in (spec.time, spec.exposure) if name]
     for name in [*([] if matched.by_rate else [None]), *columns]:

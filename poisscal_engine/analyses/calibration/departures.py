@@ -30,7 +30,7 @@ class Departure:
 
 
 def departures(comparison: Comparison, performance: Performance | None, level: float) -> tuple[Departure, ...]:
-    """Those that chance does not explain at this confidence level, the clearest first."""
+    """The departures that chance does not explain at this confidence level, the clearest first."""
     with np.errstate(divide="ignore"):
         found = [Departure("groups", comparison.test.p, float(np.abs(np.log(comparison.groups["ratio"])).max()))]
     if performance:

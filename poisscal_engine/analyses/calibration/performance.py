@@ -14,7 +14,7 @@ from poisscal_engine.model import FEWEST_CLUSTERS
 
 @dataclass(frozen=True)
 class Interval:
-    """NaN is undefined."""
+    """An estimate and its confidence limits. NaN is undefined."""
 
     estimate: float = np.nan
     low: float = np.nan

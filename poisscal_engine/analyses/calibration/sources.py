@@ -28,7 +28,7 @@ from poisscal_engine.options.model import ModelSpec
 
 @dataclass(frozen=True, eq=False)
 class Checked:
-    """`constant_rate` is the rival that uses no predictor; None where the predictions are of the fitted rows."""
+    """The rows and predictions to check. `constant_rate` is a rival with no predictor; None for the fitted rows."""
 
     sample: Sample
     table: pd.DataFrame
@@ -153,7 +153,7 @@ def _read(
 def _checked(
     selection: Selection, every: Observations, rate: Array, roles: ModelSpec, constant: float | None
 ) -> Checked:
-    """With no `constant` rate from elsewhere, these rows' own is the rival."""
+    """The selected rows, once any questions are answered. With no `constant` rate given, their own is the rival."""
     selection.check_any_left()
     rows, positions = every.at(selection.kept), np.flatnonzero(selection.kept)
     measures = rows.count, rows.exposure, rows.weights, rows.cluster

@@ -32,7 +32,7 @@ class Retention:
 
 
 def retention(design: Design) -> Retention | None:
-    """None unless the rows are weighted for dropout."""
+    """Who was left at each visit; None unless the rows are weighted for dropout."""
     if not (design.dropout and design.visits):
         return None
     attendance, visits = design.dropout.attendance, design.visits.ranks.labels

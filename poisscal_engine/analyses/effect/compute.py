@@ -106,7 +106,7 @@ def _comparisons(fit: Fit, plan: Plan, found: Standardised) -> pd.DataFrame:
 
 
 def _crude_ratios(fit: Fit, plan: Plan, progress: Progress) -> Array:
-    """From a Poisson regression on the measurement alone, unweighted."""
+    """The ratios from an unweighted Poisson regression on the measurement alone."""
     alone = variation(
         fit,
         progress,

@@ -83,7 +83,7 @@ def subgroup_effects(fit: Fit, plan: Plan, name: str, progress: Progress) -> Sub
 
 
 def levels_of(fit: Fit, name: str) -> Levels:
-    """Over the rows used, in their usual order; then any that the fit set aside for having no events."""
+    """A column's subgroups among the rows used, in order; then any that the fit set aside for having no events."""
     design, variable = fit.design, fit.design.coding.variables.get(name)
     if isinstance(variable, Categorical):
         set_aside = (level for predictor, level in design.eventless if predictor == name)
@@ -105,7 +105,7 @@ def levels_of(fit: Fit, name: str) -> Levels:
 
 
 def _halves(fit: Fit, name: str, always: bool) -> Levels | None:
-    """Up to the median, and above it; None for a number with few values. The highest value is never the cut."""
+    """A measurement cut at its median, but never at its highest value; None for a number with few values."""
     values = numbers(fit.table, name, "a subgroup")[fit.design.rows]
     known = values[~np.isnan(values)]
     if not always and all(len(pd.unique(some)) <= MOST_NUMBERED for some in (known[:1000], known)):
@@ -171,7 +171,7 @@ def _covariates(fit: Fit, besides: set[str]) -> list[str]:
 
 
 def _determines(codes: Codes, values: np.ndarray, rows: Codes) -> bool:
-    """Among these rows. The first few nearly always show that they do not."""
+    """Whether the codes determine the values in these rows. The first 1,000 nearly always show that they do not."""
     return all(determines(codes[some], values[some]) for some in (rows[:1000], rows))
 
 

@@ -20,7 +20,7 @@ def variation(
     kept: Mask | None = None,
     **changes: Any,
 ) -> Fit:
-    """With `changes` to the specification, and with `columns` over the used rows added or put in place of predictors.
+    """Refit with `changes` to the specification, and with `columns` of the used rows added or replacing predictors.
 
     The table is made from the design's arrays, so nothing is coded twice and dropout weights stay as they are. Its
     index is the place among the used rows. Each role has a column to itself, since it may be a predictor too.
@@ -51,6 +51,6 @@ def variation(
 
 
 def reference_first(variable: Categorical, codes: Codes) -> pd.Categorical:
-    """So that the reference stays, or passes to the next level if no row that is kept has it."""
+    """The category with its reference level first, so that a refit keeps it, or takes the next if no row has it."""
     order = variable.coded(every_level=True)
     return pd.Categorical.from_codes(np.argsort(order)[codes], pd.Index(variable.levels)[order])

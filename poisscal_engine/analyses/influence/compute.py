@@ -29,7 +29,7 @@ _FALSE_ALARMS = 0.01
 
 @dataclass(frozen=True, eq=False)
 class Influence:
-    """Both tables are indexed by cluster, largest Cook's distance first.
+    """Each cluster's influence. Both tables are indexed by cluster, largest Cook's distance first.
 
     `table` has rows, events, leverage and cooks_distance. `changes` has a column for each coefficient: its change if
     the cluster is left out, in one step. `errors` is the root sum of squares of each column, the jackknife's error.

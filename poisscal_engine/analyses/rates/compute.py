@@ -123,7 +123,7 @@ def holm(p: Array) -> Array:
 
 
 def _ratios(fit: Fit, levels: dict[str, list[str]], weights: Array, kind: Ratios, progress: Progress) -> pd.DataFrame:
-    """Between the levels of each predictor, within each combination of the others. Each of those is a family."""
+    """Ratios between each predictor's levels, within each combination of the others, which is one family for Holm."""
     cells = np.arange(len(weights)).reshape([len(own) for own in levels.values()])
     names: list[tuple[str, str, str, str]] = []
     contrasts, shapes = [], []

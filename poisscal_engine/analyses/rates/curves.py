@@ -34,7 +34,7 @@ class Curve:
 
 
 def spline_curve(fit: Fit, margins: Margins, spline: Spline, unit: Unit, progress: Progress) -> Curve:
-    """Over the range of the data, with as many points between each pair of knots."""
+    """The adjusted rate over the range of the data, with the same number of points between each pair of knots."""
     partners = (name for term in fit.design.coding.terms if spline.name in term for name in term)
     by = next((name for name in partners if 0 < len(margins.factors.get(name, ())) <= _MOST_LINES), None)
     steps = spline.degrees * max(4, _POINTS // spline.degrees)

@@ -30,7 +30,7 @@ class Lorenz:
 
 
 def lorenz(sample: Sample, level: float) -> Lorenz | None:
-    """None if there are no events, or the predicted rates are all equal.
+    """The curve and its Gini index; None if there are no events, or the predicted rates are all equal.
 
     The interval is from each cluster's influence on the index, over one less its share of the data, on Fisher's z
     scale. Student's t has Satterthwaite's degrees of freedom, which are few if a few clusters give the variance.

@@ -31,7 +31,7 @@ class SuppressedRange:
 
 
 def suppressed_range(fit: Fit, progress: Progress) -> SuppressedRange | None:
-    """None unless a step has put in a value for suppressed counts among the rows used."""
+    """Refit at each end of the range; None unless a step put in a value for suppressed counts among the rows used."""
     columns = range_columns(fit.spec.count)
     if not set(columns) <= set(fit.table.columns):
         return None

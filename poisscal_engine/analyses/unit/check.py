@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def checks(_analysis: Procedure[Unit], _subject: "Subject") -> Iterator[Check]:
-    """None of its own: the unit is printed, and compared, with the rates and the predictions that are given in it."""
+    """No checks: the unit is printed, and compared, with the rates and the predictions that are given in it."""
     return iter(())
 
 

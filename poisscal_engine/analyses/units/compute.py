@@ -59,11 +59,11 @@ class Units:
         return np.array([bool(flag) and flag.endswith(ends) for flag in self.table["flag"]])
 
     def by_chance(self, limits: str) -> float:
-        """How many would be, on average, if every unit were ordinary."""
+        """How many units would be outside those limits, on average, if every unit were ordinary."""
         return float(2 * TAILS[limits] * self.judged.sum())
 
     def most_unusual_first(self) -> Codes:
-        """Positions in `table`."""
+        """The units' positions in `table`, from the most unusual to the least."""
         count, expected = (self.table[name].to_numpy() / self.design_effect for name in ("observed", "expected"))
         return most_unusual_first(self.ordinary or Ordinary(1.0), count, expected)
 

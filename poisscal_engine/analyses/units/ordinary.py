@@ -126,7 +126,7 @@ def proposal_2(count: Array, expected: Array) -> Ordinary:
 
 
 def ordinary_units(count: Array, expected: Array) -> Ordinary:
-    """Among few units even a clipped score widens the limits, so the most extreme are tested against the rest.
+    """Fit how units vary. Among few, even a clipped score widens the limits, so the most extreme may be left out.
 
     The largest set is left out whose members all lie beyond the rest's 99.8% limits; or failing that, the most extreme
     unit if it is beyond their 95% limits.

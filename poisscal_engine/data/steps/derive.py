@@ -283,7 +283,7 @@ class Combine(Derived, frozen=True, kw_only=True, tag="combine"):
 
 
 def _set_off(parts: Cells) -> Cells:
-    """In quotation marks, where a part could be taken for two."""
+    """The parts of a combined label, in quotation marks where one part could be taken for two."""
     marked = pc.binary_join_element_wise('"', pc.replace_substring(parts, '"', '""'), '"', "")
     return pc.if_else(pc.match_substring_regex(parts, '(^| )/( |$)|^"'), marked, parts)
 

@@ -80,7 +80,7 @@ def _distinct(column: pd.Series, kind: str) -> tuple[Codes, pd.Index]:
 
 
 def _as_dates(cells: Cells, name: str) -> pd.Index:
-    """In whichever order of day and month reads more of them."""
+    """The cells as dates, day first or month first, whichever reads more of them."""
     day_first, month_first = pd.Index(dates.parse(cells, "dmy")), pd.Index(dates.parse(cells, "mdy"))
     surplus = day_first.notna().sum() - month_first.notna().sum()
     if not surplus and not day_first.equals(month_first):

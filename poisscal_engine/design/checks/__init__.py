@@ -24,13 +24,13 @@ _AFTER_BLANKS = ("no_rows", "no_events", "constant_predictor", "unknown_referenc
 
 
 def questions(design: Design) -> Iterator[Notice]:
-    """In the order of `CHECKS`. A check runs only once those before it have been answered."""
+    """Every check's questions, in the order of `CHECKS`. A check runs only once the earlier ones are answered."""
     for check in CHECKS:
         yield from check(design)
 
 
 def design_or_question(table: pd.DataFrame, spec: ModelSpec) -> Design:
-    """As `build_design`; but where values on first rows alone are why there is no design, that is asked instead."""
+    """Build the design. If it is refused because values stand on first rows alone, ask about that instead."""
     try:
         return build_design(table, spec)
     except (DataError, ModelError) as refusal:

@@ -21,7 +21,7 @@ def questions(design: Design) -> Iterator[Notice]:
 
 
 def table_questions(table: pd.DataFrame, spec: ModelSpec) -> Iterator[Notice]:
-    """This needs no design, because the blanks may leave too few rows to build one."""
+    """Ask from the table itself, because the blanks may leave too few rows to build a design."""
     if not spec.cluster:
         return
     counts = column(table, spec.count).notna().to_numpy()

@@ -35,7 +35,7 @@ def questions(design: Design) -> Iterator[Notice]:
 
 
 def _columns(design: Design) -> dict[str, Array]:
-    """Those whose values are used as quantities."""
+    """The columns that the model uses as quantities, with their values in the used rows."""
     spec, variables = design.spec, design.coding.variables
     columns = {spec.count: design.count, spec.exposure: design.exposure, spec.weights: design.weights}
     if spec.correlation == "ar1-elapsed" and (visits := design.visits) and visits.ranks.values.dtype.kind in "iuf":
