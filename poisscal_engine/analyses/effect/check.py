@@ -40,8 +40,8 @@ def checks(analysis: Report, subject: "Subject") -> Iterator[Check]:
     }
     for name in ("difference", "difference_low", "difference_high", "difference_se"):
         claims[name] = Claim(table[name] * words.per, scale="spread", items=names)
-    for name in {"nnt", "nnt_low", "nnt_high"} & {*table}:
-        claims[name] = Claim(table[name], "ratio", items=names)
+    if "nnt" in table:
+        claims |= {name: Claim(table[name], "ratio", items=names) for name in ("nnt", "nnt_low", "nnt_high")}
     if plan.kind != "groups":
         claims["crude_ratio"] = Claim(table["crude_ratio"], "ratio", items=names)
         claims["values"] = Claim([*plan.shown.values, *plan.compared.values], scale="range")
