@@ -20,22 +20,23 @@ from poisscal_engine.project.audit import Entry, Trail
 
 def record_exports(project: Project, path: PathLike, exports: Iterable[tuple[str, str]]) -> None:
     """Record each description and SHA-256. An entry follows the trail's first, which tells whose it is."""
-    start = Trail(project.trail.entries[:1])
-    entries = [start.add("export", detail, digest).entries[-1] for detail, digest in exports]
+    start = Project(trail=Trail(project.trail.entries[:1]))
+    entries = [start.noted("export", detail, digest).trail.entries[-1] for detail, digest in exports]
     write_folder(_folder(path), {f"{entry.hash[:16]}.json": msgspec.json.encode(entry) for entry in entries})
 
 
 def open_with_exports(path: PathLike, progress: Progress = silent) -> Project:
     """The project, with the recorded exports that its trail does not yet hold, under their own times and users."""
-    project = open_project(path, progress)
-    trail, entries = project.trail, []
+    project, entries = open_project(path, progress), []
     for file in sorted(_folder(path).glob("[!.]*.json")):
         with suppress(OSError):  # one that is closed to this user waits for another
             if entry := _intact(file.read_bytes()):
                 entries.append(entry)
                 continue
             fault = f"The record of an export, {quoted(f'{file.parent.name}/{file.name}')}, has been altered."
-            trail = trail if any(alert.detail == fault for alert in trail.alerts) else trail.add("alert", fault)
+            if not any(alert.detail == fault for alert in project.trail.alerts):
+                project = project.noted("alert", fault)
+    trail = project.trail
     known = {entry.event for entry in trail.entries}
     for entry in sorted(entries, key=lambda entry: entry.time):
         if entry.previous == trail.entries[0].hash and entry.event not in known:
