@@ -44,7 +44,7 @@ class Coding(QWidget):
             name = info.name
             categories = info.kind == "text" or name in model.categorical or name in model.reference
             shapes = {LINE: "Straight line"} | {size: f"Spline, {size} df" for size in SPLINE_SIZES}
-            if info.levels:
+            if info.levels or categories:
                 shapes[CATEGORIES] = "Categories"
             self.shapes[name].show_choices(shapes, CATEGORIES if categories else model.splines.get(name, LINE))
             self.shapes[name].setVisible(info.kind != "text")

@@ -61,7 +61,7 @@ def objection(model: ModelSpec, role: Role, column: ColumnSummary) -> str:
         return ""
     if column.name == model.count:
         return f"{name} is the count, so it cannot be a predictor."
-    if (column.kind == "text" or column.name == model.cluster) and not column.levels:
+    if column.kind == "text" and column.name != model.cluster and not column.levels:
         return f"{name} has more than {limits.LEVELS} levels, too many for a predictor."
     return ""
 

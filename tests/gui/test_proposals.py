@@ -5,6 +5,7 @@ import pytest
 from poisscal_gui import live
 from poisscal_gui.propose import calendar_order, likely_reference
 from poisscal_gui.suggest import suggest_roles
+from tests.engine.gee.test_cluster_effects import panel
 
 MONTHS = ["Jan", "Feb", "Mar", "Apr", "May"]
 
@@ -78,6 +79,14 @@ def test_the_cluster_becomes_a_predictor_as_categories_and_not_by_a_slip(user):
     assert "patient" not in user.spec.model.predictors
     user.give("Predictors", "patient")
     assert (user.spec.model.cluster, user.spec.model.categorical) == ("patient", ("patient",))
+
+
+def test_the_cluster_may_have_more_levels_than_another_predictor(user, tmp_path):
+    panel(520, 3)[["id", "x", "y"]].to_csv(tmp_path / "many.csv", index=False)
+    user.open(tmp_path / "many.csv")
+    for role, *names in (("Count", "y"), ("Cluster", "id"), ("Predictors", "x", "id")):
+        user.give(role, *names)
+    user.until(lambda: "the other predictors are compared within clusters" in user.text("results"))
 
 
 def test_a_quick_analysis_comes_with_its_caution_and_the_button_mends_it(user):
