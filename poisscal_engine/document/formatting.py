@@ -108,8 +108,14 @@ def ratio(log_ratio: float) -> float:
     return math.inf if log_ratio > 709 else math.exp(log_ratio)
 
 
-def change(log_ratio: float) -> str:
-    """'10% lower'."""
+def change(log_ratio: float, more: int = 0) -> str:
+    """'10% lower', with `more` digits than usual."""
     size = abs(ratio(log_ratio) - 1)
-    amount = percent(size, 0) if size >= 0.095 else f"{significant(100 * size, 2)}%"
+    amount = percent(size, more) if size >= 0.095 else f"{significant(100 * size, 2 + more)}%"
     return f"{amount} {'higher' if log_ratio > 0 else 'lower'}"
+
+
+def changes(*log_ratios: float) -> list[str]:
+    """An estimate and its limits as changes, with digits enough to tell them apart."""
+    versions = ([change(one, more) for one in log_ratios] for more in range(3))
+    return next((texts for texts in versions if len(set(texts)) == len(texts)), [*map(change, log_ratios)])

@@ -8,7 +8,7 @@ import numpy as np
 from poisscal_engine.core.units import exposure_unit, per_unit
 from poisscal_engine.design.asking import SAVED_UNASKED
 from poisscal_engine.design.terms import term_label
-from poisscal_engine.document.formatting import change, level_text, p_phrase, ratio, significant
+from poisscal_engine.document.formatting import change, changes, level_text, p_phrase, ratio, significant
 from poisscal_engine.model import Fit
 from poisscal_engine.model.main_contrasts import Comparison, MainContrast, main_contrasts, main_term
 
@@ -74,13 +74,15 @@ def _effects(fit: Fit, effects: Sequence[MainContrast]) -> list[str]:
     sentences = []
     for effect, (estimate, low, high, _) in zip(effects, _estimates(fit, effects) if effects else (), strict=True):
         assert effect.of
+        size = change(estimate)
         if math.isfinite(low):
-            doubt = f"{level_text(fit.spec.level)} interval from {change(low)} to {change(high)}"
+            size, least, most = changes(estimate, low, high)
+            doubt = f"{level_text(fit.spec.level)} interval from {least} to {most}"
             doubt += ", so the data also allow no difference" if low < 0 < high else ""
         else:
             doubt = "no interval can be given"
         opening = f"Where {effect.where}, the" if effect.where else "The"
-        sentences.append(f"{opening} {subject} was {change(estimate)} {_compared(effect.of)} ({doubt}).")
+        sentences.append(f"{opening} {subject} was {size} {_compared(effect.of)} ({doubt}).")
     return sentences
 
 

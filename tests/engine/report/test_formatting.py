@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from poisscal_engine.document.blocks import Column, Number, Section, Table
-from poisscal_engine.document.formatting import cell_text, p_phrase, percent, plain_text
+from poisscal_engine.document.formatting import cell_text, changes, p_phrase, percent, plain_text
 from poisscal_engine.render.grid import cells_wide, wrapped
 from poisscal_engine.render.text import render_text
 
@@ -87,3 +87,8 @@ def test_a_table_too_wide_for_the_terminal_is_cut_into_panels_that_name_their_ro
 
 def test_a_label_cannot_control_the_terminal():
     assert render_text([Section("key", "\x1b[2J", (Table("", (Column("a"),), ()),))]).startswith("[U+001B][2J")
+
+
+def test_a_narrow_interval_gets_digits_enough_to_tell_its_ends_apart():
+    assert changes(*np.log([1.0993, 1.0976, 1.1009])) == ["9.9% higher", "9.8% higher", "10.1% higher"]
+    assert changes(*np.log([0.63, 0.45, 0.89])) == ["37% lower", "55% lower", "11% lower"]
