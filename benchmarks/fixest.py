@@ -6,6 +6,7 @@ An argument gives another number of rows than a million.
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -42,21 +43,23 @@ def in_memory(job: str, table: pd.DataFrame, path: Path, category: str | None = 
     printed = subprocess.check_output([*_SCRIPT, str(path), formula, str(_REPEAT_FOR)], text=True)
     theirs, slope = map(float, printed.split())
     found = []
-    try:
-        ours = best_time(lambda: found.append(pc.fit(table, **choices).coefficients), _REPEAT_FOR)
-    except pc.LimitError:
-        return f"| {job} | past a limit | {seconds(theirs)} | none |"
+    ours = best_time(lambda: found.append(pc.fit(table, **choices).coefficients), _REPEAT_FOR)
     assert abs(found[0].set_index("term").estimate["x2"] - slope) < 1e-6, "fixest fitted another model"
     return row(job, ours, theirs)
 
 
-def from_file(table: pd.DataFrame, path: Path) -> str:
+def from_file(table: pd.DataFrame, path: Path) -> Iterator[str]:
+    """Whole processes, unverified. The script does fixest's job; the command also diagnoses and calibrates."""
     choices = model(written(table, path), "independence")
     flags = (f"--{name}={value}" for name, value in choices.items())
-    ours = process_time("poisscal", "fit", str(path), *flags, "--no-verify", budget=2 * _REPEAT_FOR)
-    theirs = process_time(*_SCRIPT, str(path), f"y ~ {choices['terms']}", "0", budget=2 * _REPEAT_FOR)
-    job = f"The whole process from a CSV of {path.stat().st_size / 1e6:.0f} MB, unverified; fixest with data.table"
-    return row(job, ours, theirs)
+    script = f"import poisscal_engine as pc; print(pc.fit(pc.read_table({str(path)!r}), **{choices!r}).coefficients)"
+    theirs = process_time(*_SCRIPT, str(path), f"y ~ {choices['terms']}", "0", budget=4 * _REPEAT_FOR)
+    for job, command in (
+        ("a Python script that reads and fits", (sys.executable, "-c", script)),
+        ("`poisscal fit`, with all its default analyses", ("poisscal", "fit", str(path), *flags, "--no-verify")),
+    ):
+        ours = process_time(*command, budget=4 * _REPEAT_FOR)
+        yield row(f"From a CSV of {path.stat().st_size / 1e6:.0f} MB: {job}", ours, theirs)
 
 
 def main(rows: int = 1_000_000) -> None:
@@ -68,7 +71,7 @@ def main(rows: int = 1_000_000) -> None:
         print(in_memory("With 200 weeks as a category, every cluster having all", weekly, path, "visit"), flush=True)
         within = simulate(rows, size=rows // 2000, kept=1.0, seed=4).drop(columns="x1")  # constant in a cluster
         print(in_memory("With 2,000 clusters as a predictor", within, path, "id"), flush=True)
-        print(from_file(plain, path))
+        print(*from_file(plain, path), sep="\n")
 
 
 if __name__ == "__main__":

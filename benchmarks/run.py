@@ -17,6 +17,7 @@ NAMES = (
     "diagnosis",
     "units",
     "growth",
+    "corners",
     "verification",
     "reading",
     "exports",
