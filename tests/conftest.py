@@ -1,5 +1,7 @@
 import os
+import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,17 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 def _own_home(tmp_path_factory):
     """So that the tests leave no record of their files among the user's."""
     os.environ["POISSCAL_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _fonts(tmp_path_factory):
+    """Off screen, Qt finds no fonts on Windows and draws wide boxes. Give it the one that it uses on Linux."""
+    if sys.platform == "win32":
+        import matplotlib
+
+        os.environ["QT_QPA_FONTDIR"] = folder = str(tmp_path_factory.mktemp("fonts"))
+        for font in Path(matplotlib.get_data_path(), "fonts", "ttf").glob("DejaVuSans*.ttf"):
+            shutil.copy(font, folder)
 
 
 @pytest.fixture(scope="session")

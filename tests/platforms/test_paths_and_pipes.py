@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -70,3 +71,15 @@ def test_powershell_passes_the_equivalent_command_on_as_it_is_meant(tmp_path):
     echo = f"& '{sys.executable}' -c 'import json, sys; print(json.dumps(sys.argv[1:]))'"
     (tmp_path / "a.ps1").write_text(code.command(powershell=True).replace("poisscal", echo, 1), encoding="utf-8-sig")
     assert json.loads(subprocess.check_output(["pwsh", "-NoProfile", tmp_path / "a.ps1"])) == list(code.arguments[1:])
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+def test_git_for_windows_changes_no_line_end(tmp_path):
+    """It checks files out with CRLF unless told otherwise, which would change the hashes that qualification checks."""
+    files = {"fit.R": b"1\n2\n", "unix.csv": b"a\n1\n", "windows.csv": b"a\r\n1\r\n"}
+    shutil.copy(Path(__file__).parents[2] / ".gitattributes", tmp_path)
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    for command in ("init", "add .", "checkout-index --all --prefix=out/"):
+        subprocess.run(["git", "-c", "core.autocrlf=true", *command.split()], cwd=tmp_path, check=True)
+    assert {name: (tmp_path / "out" / name).read_bytes() for name in files} == files
