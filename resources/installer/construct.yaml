@@ -42,6 +42,7 @@ extra_files:
   - poisscal.icns: Menu/poisscal.icns  # [osx]
   - poisscal.ico: Menu/poisscal.ico  # [win]
   - finish.py: pkgs/finish.py
+  - windows_start.py: pkgs/windows_start.py  # [win]
 {% for wheel in environ["POISSCAL_WHEELS"].split() %}
   - {{ wheel }}: pkgs/{{ wheel }}
 {% endfor %}

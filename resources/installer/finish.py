@@ -43,6 +43,7 @@ def shut_out_user_packages() -> None:
     if sys.platform == "win32":  # where a pyvenv.cfg beside python.exe would make the folder above it the prefix
         paths = PREFIX / f"python{sys.version_info.major}{sys.version_info.minor}._pth"
         paths.write_text("DLLs\nLib\n.\nimport site\n", encoding="utf-8")
+        shutil.copyfile(UNPACKED / "windows_start.py", PREFIX / "Lib" / "sitecustomize.py")
     else:
         (PREFIX / "pyvenv.cfg").write_text("include-system-site-packages = false\n", encoding="utf-8")
 
