@@ -8,12 +8,14 @@ import pandas as pd
 
 from poisscal_engine.core.arrays import Array, Codes, Mask
 from poisscal_engine.core.errors import DataError
+from poisscal_engine.core.parallel import map_blocks
 from poisscal_engine.core.phrases import counted, named_rows, quoted
 from poisscal_engine.data.factors import Factor, identified
 from poisscal_engine.options.model import ModelSpec
 from poisscal_engine.options.timeline import ONE_SERIES
 
 LARGEST = 1e100  # its square, summed over the rows, is still a float
+_MANY_ROWS = 100_000  # enough for threads to pay
 
 
 def clusters_of(table: pd.DataFrame, spec: ModelSpec) -> Factor:
@@ -39,6 +41,11 @@ class Exclusion:
     code: str
     reason: str
     rows: Codes
+
+
+def _is_usual(values: Array | Factor) -> bool:
+    """Whether one quick pass shows that a column has nothing blank or infinite."""
+    return bool(values.codes.min() >= 0 if isinstance(values, Factor) else values.dot(values) < LARGEST)
 
 
 class Selection:
@@ -73,7 +80,7 @@ class Selection:
     ) -> None:
         """Leave out rows with a blank or with nothing to count, and refuse impossible values in the rest."""
         named = [(roles.count, count), (roles.exposure, exposure), (roles.weights, weights), *others]
-        self._exclude_blanks((name, values) for name, values in named if name and values is not None)
+        self._exclude_blanks([(name, values) for name, values in named if name and values is not None])
         self._check_counts(roles.count, count)
         if exposure is not None:
             self._check_exposure(roles.exposure, exposure, count)
@@ -90,19 +97,15 @@ class Selection:
         return f"leaves out {counted(int((~self.kept).sum()), 'row')} of {len(self.table):,}: {self.reasons()}."
 
     @np.errstate(over="ignore", invalid="ignore")
-    def _exclude_blanks(self, columns: Iterable[tuple[str, Array | Factor]]) -> None:
+    def _exclude_blanks(self, columns: list[tuple[str, Array | Factor]]) -> None:
         """Leave out rows with a blank in any column, then refuse infinite values in those that remain."""
         suspect: list[tuple[str, Array]] = []
-        for name, values in columns:
-            if isinstance(values, Factor):
-                blank = values.codes < 0 if values.codes.min() < 0 else None
-            elif values @ values < LARGEST:  # one quick pass clears the usual column
-                blank = None
-            else:
-                blank = np.isnan(values)
-                suspect.append((name, values))
-            if blank is not None:
+        each = map_blocks if len(self.table) > _MANY_ROWS else map
+        for (name, values), usual in zip(columns, each(_is_usual, [values for _, values in columns]), strict=True):
+            if not usual:
+                blank = values.codes < 0 if isinstance(values, Factor) else np.isnan(values)
                 self.exclude(blank, "blank", f"{quoted(name)} is blank")
+                suspect += [] if isinstance(values, Factor) else [(name, values)]
         for name, values in suspect:
             fault = f"Column {quoted(name)} is infinite, or too large to compute with,"
             self.refuse(np.abs(values) > LARGEST, "infinite", fault, "Correct those values, or filter the rows out.")

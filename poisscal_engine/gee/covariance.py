@@ -20,6 +20,7 @@ _LONG = 12  # rows in a cluster, for each column that it stores
 _FAY_GRAUBARD_BOUND = 0.75
 _CANCELLED = 1e5  # a variance may be this much smaller than its terms
 _LARGE = 300_000  # rows
+_MANY = 50_000  # clusters, with which `most_leverage` is usually small enough to be of use
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,20 +41,37 @@ class Sandwich:
     bread: Array
     meat: Array
     long: dict[Block, tuple[Array, Array]]  # each Hᵢ and Uᵢ, for blocks in which they are far smaller than the rows
+    heaviest: float  # the largest trace of any Hᵢ, with the columns at unit length; infinite if it was not looked for
 
     @classmethod
     def at(cls, state: State) -> Self:
-        long = {}
+        long, units = {}, 1 / state.panel.gram.diagonal()
 
-        def work(local: BlockTerms) -> tuple[Array, Array]:
-            block, scores = local.block, local.scores()
-            if len(block.count) <= _LONG * block.stored:
-                return local.information(), _meat(block, scores)
-            long[block] = (informations := local.informations()), scores
-            return block.columns.assemble(informations), _meat(block, scores)
+        def work(local: BlockTerms) -> tuple[Array, Array, float]:
+            block, scores, heaviest = local.block, local.scores(), np.inf
+            if len(block.count) > _LONG * block.stored:
+                long[block] = (informations := local.informations()), scores
+                information = block.columns.assemble(informations)
+            elif block.is_whole and state.panel.clusters > _MANY:
+                solved = local.solve(z := local.z)
+                information, heaviest = (
+                    block.columns.cross(z, solved),
+                    (units @ np.einsum("pmk,pmk->pk", z, solved)).max(),
+                )
+            else:
+                information = local.information()
+            return information, _meat(block, scores), heaviest
 
-        information, meat = map(total, zip(*state.map(work), strict=True))
-        return cls(state, invert(information), meat, long)
+        informations, meats, traces = zip(*state.map(work), strict=True)
+        return cls(state, invert(total(informations)), total(meats), long, max(traces))
+
+    @property
+    def most_leverage(self) -> float:
+        """A bound on every trace(BHᵢ), and so on any cluster's share in the variance of any contrast."""
+        if not np.isfinite(self.heaviest):
+            return np.inf
+        lengths = np.sqrt(self.state.panel.gram.diagonal())
+        return self.heaviest * float(np.abs(self.bread * lengths * lengths[:, None]).sum(axis=0).max())
 
     @cached_property
     def scores(self) -> list[Array]:

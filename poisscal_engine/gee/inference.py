@@ -70,7 +70,7 @@ class Inference:
 
     @cached_property
     def plain_is_enough(self) -> bool:
-        return bool(self.effective_clusters.min() >= PLAIN_ENOUGH)
+        return self.sandwich.most_leverage * PLAIN_ENOUGH <= 1 or bool(self.effective_clusters.min() >= PLAIN_ENOUGH)
 
     @cached_property
     def method(self) -> ErrorMethod:

@@ -16,6 +16,7 @@ from poisscal_engine.gee.steps import StepControl, StoppingRule, step_size
 TOLERANCE = 1e-11
 MOST_ITERATIONS = 200
 _START_TOLERANCE = 5e-3
+_TRUSTED_STEP = 0.2
 _DEGENERATE = 1e11
 _SAMPLE_ITERATIONS = 12
 _SAMPLE_STRIDE = 31
@@ -45,10 +46,10 @@ def solve(equations: Equations, progress: Progress, start: Array | None = None, 
     panel, constraint_basis = equations.panel, equations.constraint_basis
     with suppress(Failure):
         if start is None and not panel.slotted and panel.rows >= _SAMPLE_STRIDE * _SAMPLE_ROWS * panel.width:
-            start = _poisson_start(panel.thinned(_SAMPLE_STRIDE), constraint_basis, _SAMPLE_ITERATIONS, progress)
+            start = _start_from_sample(equations, progress)
         if start is not None:
             return fisher_scoring(equations, start, tolerance, MOST_ITERATIONS // 4, progress)
-    start = _poisson_start(panel, constraint_basis, MOST_ITERATIONS // 2, progress)
+    start = _rough_poisson(panel, constraint_basis, MOST_ITERATIONS // 2, progress).state.beta
     return fisher_scoring(equations, start, tolerance, MOST_ITERATIONS, progress)
 
 
@@ -77,8 +78,20 @@ def fisher_scoring(equations: Equations, beta: Array, tolerance: float, limit: i
     raise InvalidCorrelation(state.invalid.parameters, initial) if state.invalid else NoConvergence(initial)
 
 
-def _poisson_start(panel: Panel, constraint_basis: Array | None, limit: int, progress: Progress) -> Array:
-    """The coefficients of the Poisson regression, roughly, starting from one rate for all rows."""
+@np.errstate(all="ignore")
+def _start_from_sample(equations: Equations, progress: Progress) -> Array:
+    """The Poisson regression of some rows. If that is the model, their information also gives a first step for all."""
+    panel = equations.panel.thinned(_SAMPLE_STRIDE)
+    sample = _rough_poisson(panel, equations.constraint_basis, _SAMPLE_ITERATIONS, progress)
+    beta = sample.state.beta
+    if not isinstance(equations.correlation, Independence) or equations.kappa != 0:
+        return beta
+    step = sample.bread.dot(equations.at(beta).score()) / _SAMPLE_STRIDE
+    return beta + step if step_size(step, panel.gram) < _TRUSTED_STEP else beta
+
+
+def _rough_poisson(panel: Panel, constraint_basis: Array | None, limit: int, progress: Progress) -> Root:
+    """The Poisson regression, roughly, starting from one rate for all rows."""
 
     def totals(block: Block) -> tuple[float, float]:
         weight = block.weight
@@ -92,4 +105,4 @@ def _poisson_start(panel: Panel, constraint_basis: Array | None, limit: int, pro
     constant = panel.blocks[0].common_part(panel.common[:1])[0, 0, 0]  # as the first column is in any basis
     beta[0] = np.log(events / exposure) / constant
     equations = Equations(panel, Independence(), constraint_basis=constraint_basis)
-    return fisher_scoring(equations, beta, _START_TOLERANCE, limit, progress).state.beta
+    return fisher_scoring(equations, beta, _START_TOLERANCE, limit, progress)

@@ -95,12 +95,14 @@ def _about_errors(design: Design, inference: Inference) -> list[Notice]:
             "singular there. Merge the level with another, or remove the term."
         )
         notices.append(Notice("singular_sandwich", message, about="errors"))
+    if inference.plain_is_enough:
+        return notices
     effective = np.where(undefined, np.inf, inference.effective_clusters)
     weakest = int(effective.argmin())
     support = (
         f"{quoted(columns[weakest].label)} rests in effect on {effective[weakest]:.0f} of the {clusters:,} {noun}s"
     )
-    if inference.method == "sandwich" and not inference.plain_is_enough and np.isfinite(effective[weakest]):
+    if inference.method == "sandwich" and np.isfinite(effective[weakest]):
         message = f"Plain sandwich intervals tend to be too narrow here, and p-values too small: {support}."
         notices.append(Notice("sandwich_undercovers", message, about="errors", remedies=_AUTOMATIC))
     elif effective[weakest] < _FEW:

@@ -171,12 +171,15 @@ class Panel:
     def thinned(self, stride: int) -> "Panel":
         """Every `stride`-th cell, as a cluster of one row. The panel must store every column."""
 
-        def thin(name: str) -> Any:
-            grids = [grid for block in self.blocks if (grid := getattr(block, name)) is not None]
-            cells = [flat(grid.reshape(-1, *grid.shape[-2:]))[:, ::stride] for grid in grids]
-            return np.hstack(cells) if cells else None
+        names = [
+            name for name in ("count", "root_exposure", "root_weight") if getattr(self.blocks[0], name) is not None
+        ]
 
-        x, grids = thin("x"), {name: thin(name) for name in ("count", "root_exposure", "root_weight")}
+        def thin(block: Block) -> Array:
+            return np.vstack([flat(block.x)[:, ::stride], *(getattr(block, name).ravel()[::stride] for name in names)])
+
+        x, others = np.split(np.hstack(self.map(thin)), [self.width])
+        grids: dict[str, Any] = dict(zip(names, others[:, None], strict=True))
         block = replace(self.blocks[0], sizes=(x[0] != 0).astype(np.intp), design=x[:, None], **grids)
         return Panel((block,), block.gram() / block.count.size)
 
