@@ -11,11 +11,11 @@ from poisscal_engine.gee.kernels.levels import Levels
 from poisscal_engine.gee.kernels.panel import BLOCK_CELLS, Block, Panel
 from poisscal_engine.gee.kernels.stored_columns import WHOLE, Columns, Slots, flat
 
-_BLOCK_ROWS = (4_096, 40_000)
+_BLOCK_ROWS = (4_096, 45_000)
 _MOST_PADDING = 2_048  # cells; more would cost more than another block does
 _SLOT_COST = 4  # in columns that every cluster stores
 _LEVELS_COST = 20  # the same, for a term that is summed by level
-_LEVELS_CELLS = 10 * BLOCK_CELLS  # of such a block, were its columns written out
+_LEVELS_CELLS = 3_000_000  # of such a block, were its columns written out
 
 Fill = Callable[[Array, Codes], None]
 """`fill(out, rows)` writes columns of the design matrix for those rows, transposed."""

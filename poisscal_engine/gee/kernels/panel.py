@@ -19,7 +19,7 @@ from poisscal_engine.gee.kernels.stored_columns import WHOLE, Columns, Slots, fl
 
 R = TypeVar("R")
 
-BLOCK_CELLS = 300_000  # rows × coefficients
+BLOCK_CELLS = 450_000  # rows × coefficients
 
 
 @dataclass(frozen=True, eq=False)

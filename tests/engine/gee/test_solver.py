@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import poisscal_engine as pc
+from benchmarks.panels import model, simulate
 from poisscal_engine.gee.equations import _valid_between
 
 MODEL = {"count": "y", "cluster": "id", "time": "visit", "exposure": "weeks"}
@@ -84,3 +85,14 @@ def test_awkward_small_data_fit_or_are_refused(seed):
         assert np.abs(fit.influences.sum(axis=0)).max() < 1e-7
         assert not (fit.coefficients.p.isna() & (not fit.notices)).any()
     assert fitted
+
+
+@pytest.mark.parametrize("structure", ["independence", "exchangeable", "ar1"])
+@pytest.mark.parametrize("treated", [50, 60_000])
+def test_the_bound_on_leverage_chooses_errors_as_the_effective_clusters_would(structure, treated):
+    table = simulate(240_000, size=2, coefficients=3, kept=1.0)
+    table["x1"] = (table.id <= treated) * 1.0
+    fit = pc.fit(table, **model(table, structure))
+    bound = fit.inference.sandwich.most_leverage
+    assert fit.leverage.max() <= bound and 1 / bound <= fit.effective_clusters.min()
+    assert (bound < 1 / 300, fit.se_method) == ((True, "sandwich") if treated > 50 else (False, "mancl-derouen"))
