@@ -13,6 +13,7 @@ from poisscal_engine.core.arrays import Array, Codes, Mask
 from poisscal_engine.gee.kernels.low_rank import Arrowhead, LowRank
 
 _WIDE = 256  # columns, from which it pays not to write out a p × p matrix
+_FEW = 12  # columns, whose products are quickest one triangle only, a column at a time
 _PART = 1_024  # cells
 _THIN = range(16, 950)  # multiplications for each cell
 
@@ -77,6 +78,11 @@ class Columns:
         left, right = flat(left), flat(right)
         if not _is_thin(len(left), right):
             return left.dot(right.T)
+        if len(left) <= _FEW:
+            out = np.empty((len(left), len(left)))
+            for column in range(len(left)):
+                out[column, column:] = out[column:, column] = left[column:].dot(right[column])
+            return out
         parts, rest = (one @ other.mT for one, other in zip(_in_parts(left), _in_parts(right), strict=True))
         return parts.sum(axis=0) + rest
 
