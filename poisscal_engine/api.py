@@ -53,7 +53,8 @@ def fit(
         controls=[*map(label, [controls] if isinstance(controls, str) else controls)],
         **choices,
     )
-    texts = [name for name in spec.predictors if isinstance(table.dtypes.get(name), pd.StringDtype)]
+    dtypes = table.dtypes
+    texts = [name for name in spec.predictors if isinstance(dtypes.get(name), pd.StringDtype)]
     if texts := [name for name in texts if name not in (*spec.categorical, *spec.reference, *spec.splines)]:
         table = table.copy(deep=False)
         for name in texts:

@@ -12,6 +12,8 @@ from poisscal_engine.core.errors import DataError, ModelError
 from poisscal_engine.core.labels import label, natural_key
 from poisscal_engine.core.phrases import listed, named_rows, quoted
 
+_FIRST_ROWS = 10_000
+
 
 @dataclass(frozen=True, eq=False)
 class Factor:
@@ -46,7 +48,9 @@ class Factor:
             return self
         chosen = type(self)(self.codes[rows], self.values, self.arranged)
         used = np.zeros(len(self), dtype=bool)
-        used[chosen.codes] = True
+        used[chosen.codes[:_FIRST_ROWS]] = True  # which usually have every level
+        if not used.all():
+            used[chosen.codes] = True
         return replace(chosen.keeping(np.flatnonzero(used)), all_used=True)
 
     def in_order(self) -> Self:
@@ -71,7 +75,7 @@ def column(table: pd.DataFrame, name: str) -> pd.Series:
     series = table[name]
     if isinstance(series, pd.DataFrame):
         raise DataError(f"More than one column is called {quoted(name)}. Rename one of them.", code="repeated_column")
-    if series.dtype == object or str(series.dtype).startswith("decimal"):
+    if series.dtype.kind == "O" and (series.dtype == object or str(series.dtype).startswith("decimal")):
         from poisscal_engine.data.frames import typed_objects
 
         return typed_objects(series)

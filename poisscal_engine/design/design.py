@@ -47,6 +47,7 @@ class Design:
     values: Values
     eventless: tuple[tuple[str, str], ...]  # (predictor, level) set aside for having no events
     notices: tuple[Notice, ...]
+    ends: Mapping[str, tuple[float, float]]  # the lowest and highest used value of a column, where they are known
     dropout: Dropout | None = None  # if its weights are among `weights`
     timeline: Timeline | None = None  # if an intervention or a season added to `table` and `spec`
 
@@ -145,6 +146,7 @@ def build_design(table: pd.DataFrame, spec: ModelSpec) -> Design:
         values=values,
         eventless=tuple(eventless),
         notices=tuple(notices),
+        ends={} if selection.exclusions or spec.dropout_weights else selection.ends,
         timeline=timeline,
     )
     return _weighted_for_dropout(design) if spec.dropout_weights else design

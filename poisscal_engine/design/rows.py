@@ -15,7 +15,7 @@ from poisscal_engine.options.model import ModelSpec
 from poisscal_engine.options.timeline import ONE_SERIES
 
 LARGEST = 1e100  # its square, summed over the rows, is still a float
-_MANY_ROWS = 100_000  # enough for threads to pay
+_BLOCK = 2**16  # rows that stay in the processor's cache between two passes
 
 
 def clusters_of(table: pd.DataFrame, spec: ModelSpec) -> Factor:
@@ -43,9 +43,13 @@ class Exclusion:
     rows: Codes
 
 
-def _is_usual(values: Array | Factor) -> bool:
-    """Whether one quick pass shows that a column has nothing blank or infinite."""
-    return bool(values.codes.min() >= 0 if isinstance(values, Factor) else values.dot(values) < LARGEST)
+def _ends(values: Array | Factor) -> tuple[float, float]:
+    """The lowest and the highest number or code; NaN if any is blank."""
+    if isinstance(values, Factor):
+        return (0, len(values) - 1) if values.codes.min() >= 0 else (np.nan, np.nan)
+    blocks = (values[start : start + _BLOCK] for start in range(0, len(values), _BLOCK))
+    lows, highs = np.array([(block.min(), block.max()) for block in blocks]).T
+    return float(lows.min()), float(highs.max())
 
 
 class Selection:
@@ -55,6 +59,7 @@ class Selection:
         self.table = table
         self.kept = np.ones(len(table), dtype=bool)
         self.exclusions: list[Exclusion] = []
+        self.ends: dict[str, tuple[float, float]] = {}  # of each screened column of numbers with no blank, in all rows
 
     @property
     def rows(self) -> Codes | slice:
@@ -100,9 +105,11 @@ class Selection:
     def _exclude_blanks(self, columns: list[tuple[str, Array | Factor]]) -> None:
         """Leave out rows with a blank in any column, then refuse infinite values in those that remain."""
         suspect: list[tuple[str, Array]] = []
-        each = map_blocks if len(self.table) > _MANY_ROWS else map
-        for (name, values), usual in zip(columns, each(_is_usual, [values for _, values in columns]), strict=True):
-            if not usual:
+        each = map_blocks if len(self.table) > _BLOCK else map
+        for (name, values), (low, high) in zip(columns, each(_ends, [values for _, values in columns]), strict=True):
+            if -LARGEST <= low and high <= LARGEST:
+                self.ends |= {} if isinstance(values, Factor) else {name: (low, high)}
+            else:
                 blank = values.codes < 0 if isinstance(values, Factor) else np.isnan(values)
                 self.exclude(blank, "blank", f"{quoted(name)} is blank")
                 suspect += [] if isinstance(values, Factor) else [(name, values)]

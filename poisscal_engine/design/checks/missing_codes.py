@@ -7,22 +7,20 @@ import numpy as np
 from poisscal_engine.core.arrays import Array
 from poisscal_engine.core.labels import label
 from poisscal_engine.core.notices import Notice, Remedy
-from poisscal_engine.core.parallel import map_blocks
 from poisscal_engine.core.phrases import joined, named_rows, quoted
 from poisscal_engine.data.suspects import likely_codes
 from poisscal_engine.design.design import Design
 from poisscal_engine.design.variables import Categorical
 
-_BLOCK = 2**16  # rows that stay in the processor's cache between two passes
 _MOST_CLUSTERS = 0.8  # a value that more of the clusters have, among others, is a visit such as day −7
 
 
 def questions(design: Design) -> Iterator[Notice]:
     """One question for all the columns, so that going on is never taken as an answer about one that was not shown."""
     columns = _columns(design)
-    each = map_blocks if len(design.count) > _BLOCK else map
     found = {}
-    for (name, values), ends in zip(columns.items(), each(_ends, list(columns.values())), strict=True):
+    for name, values in columns.items():
+        ends = design.ends.get(name)
         if codes := [code for code in likely_codes(values, ends) if _may_be_code(design, name, values, code)]:
             found[name] = codes
     ids = design.clusters.values
@@ -42,12 +40,6 @@ def _columns(design: Design) -> dict[str, Array]:
         columns[spec.time] = visits.ranks.values.to_numpy(float)[visits.ranks.codes]
     columns |= {name: design.values[name] for name in variables if not isinstance(variables[name], Categorical)}
     return {name: values for name, values in columns.items() if name and values is not None}
-
-
-def _ends(values: Array) -> tuple[float, float]:
-    blocks = (values[start : start + _BLOCK] for start in range(0, len(values), _BLOCK))
-    lows, highs = zip(*((block.min(), block.max()) for block in blocks), strict=True)
-    return float(min(lows)), float(max(highs))
 
 
 def _may_be_code(design: Design, name: str, values: Array, code: float) -> bool:

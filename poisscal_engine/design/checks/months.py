@@ -16,7 +16,8 @@ from poisscal_engine.design.choices import use_structure
 from poisscal_engine.design.design import Design
 from poisscal_engine.design.variables import Categorical
 
-_SAMPLE, _MANY_ROWS = 30, 5000
+_SAMPLE = np.random.default_rng(0).random(30)  # places in a column, as shares of its length
+_MANY_ROWS = 5000
 _MOST_MONTHS = 600
 
 
@@ -46,7 +47,7 @@ def _about_time(design: Design, time: pd.Series) -> Iterator[Notice]:
 
 def _months(values: Array) -> pd.Series | None:
     """Months since the first, in order, by the number written for each; or None if the numbers are not months."""
-    sample = values[np.random.default_rng(0).integers(len(values), size=_SAMPLE)]
+    sample = values[(_SAMPLE * len(values)).astype(np.intp)]
     if not may_be_months([*map(label, sample.tolist())]):
         return None
     if len(values) > _MANY_ROWS and len(pd.unique(values[:: len(values) // _MANY_ROWS])) > _MOST_MONTHS:

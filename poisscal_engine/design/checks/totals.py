@@ -17,7 +17,7 @@ from poisscal_engine.design.variables import Categorical
 
 Levels: TypeAlias = pd.Index | tuple[str, ...]
 
-_DRAWS, _BLOCK = 400, 256
+_DRAWS, _BLOCKS = 400, 10_000
 _LARGE_SHARE = 0.35  # of the events drawn; a total has half, and 400 draws fall this low once in 10⁹
 _FEWEST_EVENTS = 10
 _MANY_EVENTS, _MANY_OTHERS = 30, 6  # with these, chance hardly ever gives one level exactly half
@@ -54,11 +54,12 @@ def _random_rows(rows: int) -> Codes:
 
 def _rows_of_random_events(count: Array) -> Codes:
     """Rows drawn in proportion to their counts: first a block of rows, and then a row within it."""
-    starts = np.arange(0, len(count), _BLOCK)
+    size = 1 + len(count) // _BLOCKS
+    starts = np.arange(0, len(count), size)
     ends = np.cumsum(sums := np.add.reduceat(count, starts))
     events = np.random.default_rng(0).random(_DRAWS) * ends[-1]
     blocks = np.searchsorted(ends, events)
-    running = count.take(starts[blocks, None] + np.arange(_BLOCK), mode="clip").cumsum(axis=1)
+    running = count.take(starts[blocks, None] + np.arange(size), mode="clip").cumsum(axis=1)
     within = (running < (events - ends[blocks] + sums[blocks])[:, None]).sum(axis=1)
     return np.minimum(starts[blocks] + within, len(count) - 1)
 
