@@ -107,7 +107,7 @@ class Selection:
         suspect: list[tuple[str, Array]] = []
         each = map_blocks if len(self.table) > _BLOCK else map
         for (name, values), (low, high) in zip(columns, each(_ends, [values for _, values in columns]), strict=True):
-            if -LARGEST <= low and high <= LARGEST:
+            if low >= -LARGEST and high <= LARGEST:
                 self.ends |= {} if isinstance(values, Factor) else {name: (low, high)}
             else:
                 blank = values.codes < 0 if isinstance(values, Factor) else np.isnan(values)
