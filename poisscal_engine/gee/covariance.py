@@ -54,10 +54,8 @@ class Sandwich:
                 information = block.columns.assemble(informations)
             elif block.is_whole and state.panel.clusters > _MANY:
                 solved = local.solve(z := local.z)
-                information, heaviest = (
-                    block.columns.cross(z, solved),
-                    (units @ np.einsum("pmk,pmk->pk", z, solved)).max(),
-                )
+                information = block.columns.cross(z, solved)
+                heaviest = (units @ np.einsum("pmk,pmk->pk", z, solved)).max()
             else:
                 information = local.information()
             return information, _meat(block, scores), heaviest

@@ -117,9 +117,9 @@ class Inference:
 
     def rests_on_one_cluster(self, contrasts: Array | None = None, columns: Columns = WHOLE) -> Mask:
         """Whether a single cluster determines some part of each contrast, so that no sandwich can see its error."""
-        own = self._in_basis(contrasts, columns)
         if self.plain_is_enough or not len(directions := self.sandwich.mancl_derouen.unit_leverage_directions):
-            return np.zeros(len(own.T), dtype=bool)
+            return np.zeros(len(self.transform if contrasts is None else contrasts), dtype=bool)
+        own = self._in_basis(contrasts, columns)
         unseen = columns.combine(directions, own)
         return column_products(unseen, unseen) > 1e-10 * _variances(own, columns, self.sandwich.bread)
 
@@ -157,6 +157,7 @@ class Inference:
     def joint_test(self, contrasts: Array) -> JointTest:
         """Rows must be linearly independent. Where intervals use t, the reference is Hotelling's T², as an F."""
         q = len(contrasts)
+        # Of thousands of clusters' own coefficients, the first already shows that there is no test.
         if any(np.isnan(self.standard_errors(some)).any() for some in (contrasts[:1], contrasts)):
             return JointTest(np.nan, q, np.nan, np.nan, np.nan)
         own = contrasts @ self.transform.T

@@ -40,9 +40,7 @@ def positive_eigenvalues(matrix: Array) -> int:
     if isinstance(matrix, Arrowhead):
         parts = matrix.complement()
         return int(np.count_nonzero(parts.own > 0)) + positive_eigenvalues(parts.corner)
-    sizes = np.sqrt(np.abs(matrix.diagonal()))
-    sizes[sizes == 0] = 1
-    return int(np.count_nonzero(np.linalg.eigvalsh(matrix / sizes / sizes[:, None]) > 0))
+    return int(np.count_nonzero(np.linalg.eigvalsh(unit_diagonal(matrix)[0]) > 0))
 
 
 def diagonal_like(matrix: Array, values: Array) -> Array:
@@ -82,6 +80,6 @@ def whitener(gram: Array) -> Array:
 
 def unit_diagonal(gram: Array) -> tuple[Array, Array]:
     """The Gram matrix of the columns at unit length, and their lengths."""
-    lengths = np.sqrt(gram.diagonal())
+    lengths = np.sqrt(np.abs(gram.diagonal()))
     lengths[lengths == 0] = 1
     return gram / lengths / lengths[:, None], lengths
