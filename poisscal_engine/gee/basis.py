@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from poisscal_engine.core import limits
 from poisscal_engine.core.arrays import Array, total
-from poisscal_engine.gee.failures import Redundant
+from poisscal_engine.gee.failures import Redundant, TooLargeToCondition
 from poisscal_engine.gee.kernels.panel import Block, Panel
 from poisscal_engine.gee.kernels.stored_columns import flat
 from poisscal_engine.gee.matrices import diagonal_like, is_positive, unit_diagonal, with_corner
@@ -28,6 +29,8 @@ def condition(panel: Panel) -> tuple[Panel, Array]:
         _try_first_suspect(panel)
     panel, transform = _orthonormalise(panel)
     if doubtful and not _exceeds(panel.gram, _USABLE):
+        if panel.rows * panel.width > limits.DESIGN_CELLS:  # as only the clusters' own coefficients can make it
+            raise TooLargeToCondition
         panel, further = _orthonormalise(panel.expanded())
         transform = further @ transform
     return panel, transform

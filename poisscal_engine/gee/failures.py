@@ -14,6 +14,10 @@ class Redundant(Failure):
         self.column, self.sources = column, sources
 
 
+class TooLargeToCondition(Failure):
+    """Columns are so nearly collinear that every one must be stored, and they are more than the limit."""
+
+
 class NoConvergence(Failure):
     """The iteration did not settle. `initial` has the correlation parameters at its start, if those were valid."""
 

@@ -15,6 +15,7 @@ from poisscal_engine.gee.failures import (
     NoConvergence,
     Redundant,
     TooFewPairs,
+    TooLargeToCondition,
     TooManyPairs,
 )
 from poisscal_engine.gee.kernels.panel import Panel
@@ -39,6 +40,18 @@ def explain(failure: Failure, design: Design) -> PoisscalError:
                 "and these data have too few. Use the geepack convention, or a simpler model.",
                 code="too_few_pairs",
                 remedies=(Remedy("Use the geepack convention", {"convention": "geepack"}),),
+            )
+        case TooLargeToCondition():
+            clusters = design.clusters
+            largest = clusters.label(int(np.bincount(clusters.codes).argmax()))
+            changes = {"reference": {**spec.reference, spec.cluster: largest}}
+            return LimitError(
+                f"With {quoted(spec.cluster)} as a predictor, either its reference level has very few rows, or another "
+                "predictor hardly varies within clusters. Fitting that accurately needs every column in memory, and "
+                f"rows times coefficients then pass the limit of {limits.DESIGN_CELLS:,}. Make a large cluster the "
+                "reference, or remove that predictor.",
+                code="too_many_coefficients",
+                remedies=(Remedy(f"Compare with {largest}", changes), remove_term(spec, [spec.cluster])),
             )
         case TooManyPairs():
             return LimitError(

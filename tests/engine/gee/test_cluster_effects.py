@@ -72,6 +72,14 @@ def test_a_predictor_that_is_constant_in_each_cluster_is_named():
         pc.fit(panel(520, 3).assign(arm=lambda own: own.id % 2), **MODEL, terms="arm + visit + id")
 
 
+def test_columns_that_must_all_be_stored_count_towards_the_limit(monkeypatch):
+    table = panel(260, 4).assign(z=lambda own: own.id % 7 + 1e-4 * own.x)
+    monkeypatch.setattr(limits, "DESIGN_CELLS", 100 * len(table))
+    assert pc.fit(table, **MODEL, terms="x + visit + id").coefficients.se[1] > 0
+    with pytest.raises(pc.LimitError, match="hardly varies within clusters"):
+        pc.fit(table, **MODEL, terms="z + visit + id")
+
+
 def test_too_many_clusters_are_refused():
     with pytest.raises(pc.LimitError, match="the limit is 3,000"):
         pc.fit(panel(limits.CLUSTER_EFFECTS + 1, 2), **MODEL, terms="visit + id")
